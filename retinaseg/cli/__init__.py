@@ -1,0 +1,1 @@
+"""Arguments, dispatch and messages."""

@@ -1,0 +1,50 @@
+"""The `retinaseg` command. Each subcommand is imported only when called."""
+
+import importlib
+import sys
+
+from retinaseg import __version__
+from retinaseg.errors import UserError
+
+COMMANDS = {
+    "predict": "segment and measure a photograph, or a folder of them",
+    "fit": "train a model",
+    "test": "score a model on a dataset's test images",
+    "data": "download or unpack a public dataset, and check it",
+    "export": "write weights as ONNX, or as a small file to share",
+    "demo": "segment a sample photograph",
+}
+HELP = f"""usage: retinaseg COMMAND [options]
+
+Find the blood vessels in fundus photographs. Research software, not for diagnosis.
+
+{chr(10).join(f"  {name:9}{purpose}" for name, purpose in COMMANDS.items())}
+
+  retinaseg predict photos/ --out out/
+  retinaseg fit --config dnet_drive.yaml
+  retinaseg test --config dnet_drive.yaml
+
+`retinaseg COMMAND --help` lists a command's options; `retinaseg --version` gives the version."""
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Exit status: 0 all done, 1 some images were not segmented, 2 a wrong call or wrong data."""
+    command, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    if command in ("-h", "--help", "--version"):
+        print(f"retinaseg {__version__}" if command == "--version" else HELP)
+        return 0
+    from retinaseg.cli.console import complain
+
+    try:
+        if command not in COMMANDS:
+            raise UserError(f"There is no command '{command}'. Choose {', '.join(COMMANDS)}.")
+        return importlib.import_module(f"retinaseg.cli.{command}").run(arguments)
+    except UserError as error:
+        complain(f"Error: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        complain(f"Error: {place}{error.strerror or error}. Put that right and run this again.")
+    except KeyboardInterrupt:
+        complain("Interrupted.")
+        return 130
+    return 2

@@ -1,0 +1,96 @@
+"""What `fit`, `test` and `predict` share: a LightningCLI that is quiet, and safe with checkpoints."""
+
+import logging
+import re
+import warnings
+from pathlib import Path
+from typing import Any, NoReturn
+
+import torch
+from jsonargparse import Namespace
+from lightning import Callback, Trainer
+from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
+from lightning.pytorch.utilities.exceptions import MisconfigurationException
+
+from retinaseg.cli.configs import resolve_configs
+from retinaseg.cli.console import out
+from retinaseg.cli.progress import ProgressBar, ProgressLines
+from retinaseg.errors import UserError
+from retinaseg.inference.precision import default_device, fastest_dtype
+from retinaseg.inference.trainer import MIXED
+from retinaseg.memory import keep_freed_memory
+
+
+class Parser(LightningArgumentParser):
+    def error(self, message: str, ex: Exception | None = None) -> NoReturn:
+        """One message, in place of a page of usage."""
+        if isinstance(ex, UserError):
+            raise ex
+        message = re.sub(r"^Validation failed: ", "", message).rstrip(". \n")
+        raise UserError(f"{message}.\nSee `retinaseg COMMAND --help` for the options.")
+
+
+class TrainerCommand(LightningCLI):
+    """One Lightning subcommand, `name`. Making an instance runs it and leaves `status`."""
+
+    name: str
+    status = 0
+
+    def __init__(self, arguments: list[str]) -> None:
+        for library in ("lightning", "lightning.pytorch", "lightning.fabric", "torch"):
+            logging.getLogger(library).setLevel(logging.ERROR)
+        keep_freed_memory()
+        arguments, self.configs = resolve_configs(arguments)
+        with warnings.catch_warnings(action="ignore"):
+            super().__init__(
+                args=[self.name, *arguments],
+                parser_class=Parser,
+                parser_kwargs={"prog": "retinaseg", self.name: {"description": self.__doc__}},
+                save_config_callback=None,
+                seed_everything_default=0,
+                auto_configure_optimizers=False,
+                load_from_checkpoint_support=False,
+            )
+
+    def subcommands(self) -> dict[str, set[str]]:  # type: ignore[override]
+        # Loading is always weights-only, and what `--ckpt_path` means differs by command.
+        hidden = {"ckpt_path", "weights_only", "verbose", "return_predictions"}
+        return {self.name: LightningCLI.subcommands()[self.name] | hidden}
+
+    def add_core_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        parser.add_lightning_class_args(Trainer, "trainer")
+        parser.set_defaults(
+            {
+                "trainer.default_root_dir": "runs",
+                "trainer.devices": 1,
+                "trainer.max_epochs": -1,
+                "trainer.num_sanity_val_steps": 0,
+                "trainer.enable_model_summary": False,
+                "trainer.use_distributed_sampler": False,
+            }
+        )
+
+    def _parse_ckpt_path(self) -> None:
+        """Lightning would let the checkpoint override the options, and import what it names."""
+
+    @property
+    def options(self) -> Namespace:
+        return self.config[self.name]
+
+    @property
+    def root(self) -> Path:
+        return Path(self.options.trainer.default_root_dir or "runs").expanduser()
+
+    def make_trainer(self, callbacks: list[Callback], **settings: Any) -> Trainer:
+        options = self.config_init[self.name].trainer
+        if options.precision is None:
+            device = torch.device("cpu") if options.accelerator == "cpu" else default_device()
+            options.precision = MIXED[fastest_dtype(device)]
+        bars = options.enable_progress_bar is not False
+        if bars:
+            callbacks = [*callbacks, ProgressBar() if out.is_terminal else ProgressLines()]
+        options.enable_progress_bar = bars and out.is_terminal
+        try:
+            return self._instantiate_trainer({**options, **settings}, callbacks)
+        except (MisconfigurationException, ValueError, TypeError) as error:
+            raise UserError(f"The --trainer options do not fit this machine: {error}") from None

@@ -1,0 +1,40 @@
+"""What `test` and `predict` share: the weights decide the model, and explicit options win."""
+
+from dataclasses import replace
+from typing import Any
+
+from lightning.pytorch.cli import LightningArgumentParser
+
+from retinaseg.cli.trainer_command import TrainerCommand
+from retinaseg.errors import UserError
+from retinaseg.inference.settings import Form
+from retinaseg.weights.checkpoint import Weights, load_weights
+
+
+class WeightsCommand(TrainerCommand):
+    def __init__(self, arguments: list[str]) -> None:
+        if typed := [argument for argument in arguments if argument.startswith("--model")]:
+            raise UserError(
+                f"{typed[0]} is an option of `fit`: here the weights decide the model. "
+                "Use --ckpt_path, --threshold, --flips or --form."
+            )
+        super().__init__(arguments)
+
+    def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        add = parser.add_argument
+        add("--model", type=Any, help="A config's model is passed over: the weights decide.")
+        add("--ckpt_path", type=str | None, help="A checkpoint, or the name of shipped weights.")
+        add("--threshold", type=float | None, help="Replaces the one stored with the weights.")
+        add("--flips", type=bool | None, nargs="?", const=True, help="Average over four flips.")
+        add("--form", type=Form | None, help="For CAS; pretrained is its first U-Net alone.")
+
+    def open_weights(self, source: str) -> Weights:
+        weights, options = load_weights(source), self.options
+        settings = weights.settings.overridden(options.threshold, options.flips, options.form)
+        return replace(weights, settings=settings)
+
+    def start(self) -> None:
+        """Build the Trainer alone: a config's model may be anything, and is never made."""
+        self.options.model = None
+        self.config_init = self.parser.instantiate_classes(self.config)
+        self.trainer = self.make_trainer([], logger=False, enable_checkpointing=False, callbacks=[])

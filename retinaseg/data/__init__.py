@@ -1,0 +1,1 @@
+"""Datasets, their splits, and the patches drawn from them."""

@@ -1,0 +1,206 @@
+"""The LightningDataModule of every dataset."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from jsonargparse.typing import ClosedUnitInterval, NonNegativeInt, PositiveFloat, PositiveInt
+from lightning import LightningDataModule
+from torch.utils.data import DataLoader
+
+from retinaseg.data.catalogue import Split, hold_out, open_split, require_test_labels
+from retinaseg.data.layouts import dataset_name
+from retinaseg.data.patches import Geometry, PatchBatches, PoolImage, TrainingImage
+from retinaseg.data.samples import Case, Sample, load_case
+from retinaseg.data.sharding import Shard
+from retinaseg.errors import UserError
+from retinaseg.imaging.preprocess import Preprocessing
+
+
+@dataclass
+class Source:
+    """A dataset to train on, among others.
+
+    Args:
+        dataset: drive, stare, chase, hrf, or folder for your own.
+        root: Its folder.
+        images: Its training split, or all of it.
+        weight: Its share of the patches, relative to the other sources.
+    """
+
+    dataset: str
+    root: str | None = None
+    images: Literal["training", "all"] = "training"
+    weight: PositiveFloat = PositiveFloat(1)
+
+
+@dataclass(frozen=True)
+class EpochPlan:
+    """What a stage of training asks of an epoch's patches."""
+
+    batch_size: int | None = None
+    only_class: int | None = None
+    share: float = 1.0
+
+
+class FundusDataModule(LightningDataModule):
+    """Patches for training, and whole images for validation and test.
+
+    Args:
+        dataset: drive, stare, chase, hrf, or folder for your own images/ and labels/.
+        root: The dataset's folder. By default $RETINASEG_DATA/<NAME>, else ./data/<NAME>.
+        split: One that the dataset names, such as 8/20 for chase; or fold:K/N.
+        validation_subjects: How many subjects leave the training images for validation.
+        train_on: Train on these in place of `dataset`. If it is not among them, its whole
+            training split is the validation set.
+        preprocessing: Colour relative to its background, or CAS's grey, CLAHE and gamma.
+        fov_diameter: The least and greatest FOV diameter that the network sees, in pixels.
+            By default, the range of the training images.
+        patch_size: The side of a patch, in pixels.
+        patches_per_image: Drawn in an epoch from each image of the pool, over all devices.
+        pool_size: Whole images augmented for an epoch. By default, each training image once.
+        batch_size: Patches in a step, on each device.
+        augmentation: mild changes tone; strong also imitates disease and other cameras.
+        warped: The share of patches turned by any angle and zoomed; the others are only flipped.
+        zoom: The greatest zoom of a warped patch, in or out.
+        num_workers: Processes that cut patches. By default none on a CPU, and up to 8 a GPU.
+    """
+
+    def __init__(
+        self,
+        dataset: str | None = None,
+        root: str | None = None,
+        split: str | None = None,
+        validation_subjects: NonNegativeInt = NonNegativeInt(2),
+        train_on: list[Source] | None = None,
+        preprocessing: Preprocessing = "relative",
+        fov_diameter: tuple[PositiveFloat, PositiveFloat] | None = None,
+        patch_size: PositiveInt = PositiveInt(48),
+        patches_per_image: PositiveInt = PositiveInt(200),
+        pool_size: PositiveInt | None = None,
+        batch_size: PositiveInt = PositiveInt(32),
+        augmentation: Literal["none", "mild", "strong"] = "mild",
+        warped: ClosedUnitInterval = ClosedUnitInterval(0.5),
+        zoom: PositiveFloat = PositiveFloat(1.2),
+        num_workers: NonNegativeInt | None = None,
+    ) -> None:
+        super().__init__()
+        if dataset is None:
+            raise UserError("Name the data: give --config, such as dnet_drive.yaml, or --data.dataset.")
+        if fov_diameter and not 16 <= fov_diameter[0] <= fov_diameter[1]:
+            raise UserError("Give --data.fov_diameter as [least, greatest], from 16 pixels up.")
+        self.dataset, self.root, self.split_name = dataset_name(dataset), root, split
+        self.validation_subjects, self.train_on = validation_subjects, train_on
+        self.preprocessing, self.fov_diameter = preprocessing, fov_diameter
+        self.geometry = Geometry(patch_size, 0 if augmentation == "none" else warped, zoom)
+        self.patches_per_image, self.pool_size = patches_per_image, pool_size
+        self.batch_size, self.augmentation, self.num_workers = batch_size, augmentation, num_workers
+        self.plan: Callable[[int], EpochPlan] | None = None
+        self.seed = torch.initial_seed()
+        self.images: list[TrainingImage] = []
+        self.validation: list[Case] = []
+        self.seen: dict[str, str] = {}
+
+    def identity(self) -> dict[str, Any]:
+        """The options that find the same test images again."""
+        root = str(Path(self.root).expanduser().resolve()) if self.root else None
+        return {"dataset": self.dataset, "root": root, "split": self.split_name}
+
+    def setup(self, stage: str) -> None:
+        self.split: Split = open_split(self.dataset, self.root, self.split_name)
+        if stage == "test":
+            require_test_labels(self.split)
+        elif not self.images:
+            self._load_training()
+
+    def _load_training(self) -> None:
+        groups, validation = self._training_groups()
+        self.validation = [load_case(sample) for sample in validation]
+        self.seen = {case.fingerprint: "validation" for case in self.validation}
+        chances = []
+        for weight, samples in groups:
+            for case in map(load_case, samples):
+                if self.seen.setdefault(case.fingerprint, "training") != "training":
+                    raise UserError(f"{case.sample.image} repeats a validation image. Remove one.")
+                self.images.append(TrainingImage.of(case, self.fov_diameter or (0, np.inf)))
+                chances.append(weight / len(samples))
+        self.chances = np.divide(chances, sum(chances))
+        # The margin keeps other photographs from the same camera at their own scale.
+        diameters = [image.diameter for image in self.images]
+        low, high = self.fov_diameter or (0.97 * min(diameters), 1.03 * max(diameters))
+        self.diameters = (round(float(low), 1), round(float(high), 1))
+
+    def _training_groups(self) -> tuple[list[tuple[float, list[Sample]]], list[Sample]]:
+        """Each source's weight and images, and the validation images."""
+        groups, validation = [], self.split.training
+        for source in self.train_on or [Source(self.dataset)]:
+            if dataset_name(source.dataset) == self.dataset and source.root in (None, self.root):
+                split = self.split
+            else:
+                split = open_split(source.dataset, source.root)
+            samples = split.training
+            if not samples:
+                raise UserError(f"The split '{split.name}' of {split.dataset} has no training images.")
+            if split is self.split:
+                samples, validation = hold_out(samples, self.validation_subjects)
+            if source.images == "all":
+                samples = samples + [each for each in split.test if each not in split.training]
+            groups.append((float(source.weight), samples))
+        return groups, validation
+
+    def batches(self, epoch: int, rank: int = 0, ranks: int = 1) -> PatchBatches:
+        # Imported here: it takes seconds, and only training needs it.
+        from retinaseg.data.augment import Augmenter
+
+        plan = self.plan(epoch) if self.plan else EpochPlan()
+        seed = (self.seed, epoch, rank)
+        rng = np.random.default_rng(seed)
+        augmenter = Augmenter(self.augmentation)
+        pool = [PoolImage(image, augmenter, self.preprocessing, rng) for image in self._pick(rng)]
+        batch_size = plan.batch_size or self.batch_size
+        steps = max(1, round(len(pool) * self.patches_per_image * plan.share / batch_size / ranks))
+        return PatchBatches(pool, self.geometry, augmenter, seed, steps, batch_size, plan.only_class)
+
+    def _pick(self, rng: np.random.Generator) -> list[TrainingImage]:
+        """An epoch's images, each as often as its chance says, to within one."""
+        size = self.pool_size or len(self.images)
+        order = rng.permutation(len(self.images))
+        marks = (np.arange(size) + rng.uniform(0.01, 0.99)) / size
+        picked = [self.images[i] for i in order[self.chances[order].cumsum().searchsorted(marks)]]
+        if self.augmentation != "strong":
+            return picked
+        # Large images are also shown smaller, so that no scale belongs to one camera.
+        return [
+            image.zoomed(rng.uniform(min(1, self.diameters[0] / image.diameter), 1))
+            for image in picked
+        ]
+
+    def _place(self) -> tuple[int, int]:
+        return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
+
+    def train_dataloader(self) -> DataLoader[Any]:
+        trainer = self.trainer
+        on_gpu = bool(trainer and trainer.strategy.root_device.type == "cuda")
+        workers: int | None = self.num_workers
+        if workers is None:
+            workers = min(8, (os.cpu_count() or 1) // trainer.num_devices) if trainer and on_gpu else 0
+        batches = self.batches(trainer.current_epoch if trainer else 0, *self._place())
+        return DataLoader(
+            batches, None, num_workers=workers, pin_memory=on_gpu, generator=torch.Generator()
+        )
+
+    def val_dataloader(self) -> Shard[Case, Case] | list[Any]:
+        return Shard(self.validation, lambda case: case, *self._place()) if self.validation else []
+
+    def test_dataloader(self) -> Shard[Sample, Case]:
+        return Shard(self.split.test, load_case, *self._place())
+
+    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
+        """Whole images stay where they are: the segmenter moves what it needs."""
+        if isinstance(batch, list):
+            return batch
+        return super().transfer_batch_to_device(batch, device, dataloader_idx)

@@ -1,0 +1,87 @@
+"""What eyes and cameras do to a photograph, imitated. Images are float32 RGB, about 0 to 1."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+
+def smooth_field(shape: tuple[int, ...], cells: int, rng: Generator) -> np.ndarray:
+    """Smooth noise with unit spread and about `cells` bumps across."""
+    grid = rng.standard_normal((cells, cells), np.float32)
+    return cv2.resize(grid, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
+
+
+def _mix(image: np.ndarray, colour: np.ndarray, share: np.ndarray) -> np.ndarray:
+    share = share.clip(0, 1)
+    tint = cv2.merge([share * float(value) for value in colour])
+    return cv2.add(cv2.multiply(image, cv2.merge([1 - share] * 3)), tint)
+
+
+def haze(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """A cataract's uneven veil of scattered light."""
+    colour = np.array(cv2.mean(image)[:3]) * rng.uniform(0.8, 1.6) + rng.uniform(0, 0.5)
+    share = rng.uniform(0.2, 0.75) + 0.08 * smooth_field(image.shape, 4, rng)
+    return _mix(image, colour.clip(0, 1), share.clip(0, 0.85))
+
+
+def shade(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """Uneven light, as through a small pupil."""
+    gain = np.exp(rng.uniform(0.15, 0.5) * smooth_field(image.shape, 4, rng) - 0.2)
+    return cv2.multiply(image, cv2.merge([gain] * 3))
+
+
+def glare(image: np.ndarray, rng: Generator) -> np.ndarray:
+    share = (smooth_field(image.shape, 5, rng) - 0.6) * rng.uniform(0.2, 0.6)
+    return _mix(image, rng.uniform(0.75, 1, 3), share.clip(0, 0.8))
+
+
+def _blobs(shape: tuple[int, ...], rng: Generator) -> np.ndarray:
+    """Clusters of ragged spots, from specks to patches, 0 to 1."""
+    spots = smooth_field(shape, int(np.exp(rng.uniform(np.log(12), np.log(110)))), rng)
+    spots += 0.25 * smooth_field(shape, 150, rng) + 0.6 * smooth_field(shape, 6, rng)
+    return ((spots - rng.uniform(1.2, 2.4)) * rng.uniform(1, 5)).clip(0, 1)
+
+
+def lesions(image: np.ndarray, vessels: np.ndarray, rng: Generator) -> np.ndarray:
+    """Yellow or white deposits, and red or dark bleeds, beside and under the vessels."""
+    bright = np.array([0.5, 1.0, rng.uniform(0.2, 1.2)]) * rng.uniform(0.2, 1.0)
+    dark = -np.array([rng.uniform(0.1, 0.8), 1.0, 0.7]) * rng.uniform(0.1, 0.5)
+    for change, over_vessels in ((bright, 0.4), (dark, 0.2)):
+        if rng.random() < 0.75:
+            share = _blobs(image.shape, rng) * (1 - (1 - over_vessels) * vessels)
+            image = cv2.multiply(image, cv2.merge([1 + share * float(value) for value in change]))
+    return image
+
+
+def choroid(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """The streaks of the layer below, which show through a pale retina and are not its vessels."""
+    field = smooth_field(image.shape, int(rng.integers(20, 50)), rng)
+    streaks = np.exp(-(field**2) * rng.uniform(2, 6)) * rng.uniform(0.04, 0.16)
+    return cv2.multiply(image, cv2.merge([1 + streaks, 1 + 0.7 * streaks, 1 + 0.3 * streaks]))
+
+
+def recolour(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """Red-free, grey, a scanning laser's two colours, or a cast."""
+    matrices = [
+        np.array([[0, 1, 0]] * 3),
+        np.array([[0.3, 0.59, 0.11]] * 3),
+        np.array([[rng.uniform(0.3, 0.8), rng.uniform(0, 0.4), 0], [0, 1.3, 0], [0, 0, 0]]),
+        np.array([[0, 0, 0], [0, 1, 0], [0, 0, rng.random()]]),
+        np.diag(rng.uniform(0.5, 1.4, 3)) + rng.uniform(0, 0.2, (3, 3)),
+    ]
+    return cv2.transform(image, matrices[rng.choice(5, p=(0.3, 0.1, 0.15, 0.05, 0.4))].astype("f4"))
+
+
+def narrower_field(inside: np.ndarray, rng: Generator) -> np.ndarray:
+    """A smaller aperture, so that the rim crosses vessels anywhere."""
+    height, width = inside.shape
+    centre = (int(width * rng.uniform(0.4, 0.6)), int(height * rng.uniform(0.4, 0.6)))
+    radius = int(max(height, width) * rng.uniform(0.36, 0.48))
+    return inside & cv2.circle(np.zeros_like(inside), centre, radius, (1,), cv2.FILLED)
+
+
+def rim(image: np.ndarray, inside: np.ndarray, rng: Generator) -> np.ndarray:
+    """A dark or bright ring, left where the estimated FOV is a little too wide."""
+    depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3).clip(0, 1000)
+    ring = np.exp(-(((depth - rng.uniform(0, 5)) / rng.uniform(1.5, 6)) ** 2))
+    return _mix(image, np.full(3, rng.choice([0, 0, 0.9])), ring * rng.uniform(0.3, 1))

@@ -1,0 +1,138 @@
+"""Training patches, drawn afresh from a pool of preprocessed whole images."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.utils.data import Dataset
+
+from retinaseg.data.samples import Case
+from retinaseg.data.widths import patch_class
+from retinaseg.imaging.preprocess import Preprocessing, preprocess
+from retinaseg.imaging.view import View, resize
+
+if TYPE_CHECKING:
+    from retinaseg.data.augment import Augmenter
+
+
+@dataclass
+class TrainingImage:
+    """At the network's scale, all 8-bit. `label` and `region` run from 0 to 255, `inside` to 1."""
+
+    photograph: np.ndarray
+    inside: np.ndarray
+    label: np.ndarray
+    region: np.ndarray
+    diameter: float
+    types: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, case: Case, diameters: tuple[float, float]) -> "TrainingImage":
+        view = View.within(case.fov, diameters)
+        photograph, diameter = view.photograph(case.image), case.fov.diameter * view.zoom
+        return cls(
+            photograph, view.inside(), view.share(case.label), view.share(case.region), diameter
+        )
+
+    def zoomed(self, zoom: float) -> "TrainingImage":
+        shape = tuple(round(side * zoom) for side in self.inside.shape)
+        return TrainingImage(
+            resize(self.photograph, shape),
+            resize(self.inside, shape, cv2.INTER_LINEAR),
+            resize(self.label, shape, cv2.INTER_LINEAR),
+            resize(self.region, shape, cv2.INTER_LINEAR),
+            self.diameter * zoom,
+            None if self.types is None else cv2.resize(self.types, shape[::-1], None, 0, 0, 0),
+        )
+
+
+class PoolImage:
+    """A training image, augmented and preprocessed once for all the patches of an epoch."""
+
+    def __init__(
+        self, image: TrainingImage, augmenter: "Augmenter", method: Preprocessing, rng: Generator
+    ) -> None:
+        photograph, inside = augmenter.whole_image(image.photograph, image.label, image.inside, rng)
+        self.planes = preprocess(photograph, inside, method)
+        self.targets = cv2.merge([image.label, image.region * inside])
+        self.types = image.types
+        self.centres = np.flatnonzero(self.targets[..., 1] > 127).astype(np.int32)
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """Patches are `size` pixels square. A share `warped` is turned, and zoomed up to `zoom`."""
+
+    size: int
+    warped: float
+    zoom: float
+
+    def draw(self, image: PoolImage, rng: Generator) -> tuple[np.ndarray, bool]:
+        """A map from the patch to the image, centred in the FOV; and whether it resamples."""
+        y, x = divmod(int(image.centres[rng.integers(len(image.centres))]), image.planes.shape[1])
+        linear, is_warped = np.eye(2), rng.random() < self.warped
+        if is_warped:
+            angle, zoom = rng.uniform(0, 2 * np.pi), self.zoom ** rng.uniform(-1, 1)
+            cos, sin = zoom * np.cos(angle), zoom * np.sin(angle)
+            linear = np.array([[cos, -sin], [sin, cos]])
+        return np.column_stack([linear, (x, y) - linear.sum(1) * (self.size // 2)]), is_warped
+
+    def cut(self, planes: np.ndarray, matrix: np.ndarray, method: int) -> np.ndarray:
+        size = (self.size, self.size)
+        return cv2.warpAffine(planes, matrix, size, flags=method | cv2.WARP_INVERSE_MAP)
+
+
+class PatchBatches(Dataset[dict[str, Tensor]]):
+    """One epoch. Each item is a whole batch that depends on `seed` and its index alone.
+
+    A batch holds `image` (N, C, S, S); `label` and `weight` (N, 1, S, S), from 0 to 1; and
+    `patch_class` (N,), which is 0 unless the images have vessel types.
+    """
+
+    def __init__(
+        self,
+        pool: list[PoolImage],
+        geometry: Geometry,
+        augmenter: "Augmenter",
+        seed: tuple[int, ...],
+        steps: int,
+        batch_size: int,
+        only_class: int | None = None,
+    ) -> None:
+        self.pool, self.geometry, self.augmenter = pool, geometry, augmenter
+        self.seed, self.steps, self.batch_size = seed, steps, batch_size
+        self.only_class = only_class
+
+    def __len__(self) -> int:
+        return self.steps
+
+    def __getitem__(self, step: int) -> dict[str, Tensor]:
+        if step >= self.steps:
+            raise IndexError(step)
+        rng = np.random.default_rng([*self.seed, step + 1])
+        stacks, classes = zip(*(self._patch(rng) for _ in range(self.batch_size)), strict=True)
+        batch = torch.from_numpy(np.stack(self.augmenter.patches(list(stacks), rng)))
+        return {
+            "image": batch[..., :-2].contiguous().permute(0, 3, 1, 2),
+            "label": batch[:, None, ..., -2] / 255,
+            "weight": batch[:, None, ..., -1] / 255,
+            "patch_class": torch.tensor(classes),
+        }
+
+    def _patch(self, rng: Generator) -> tuple[np.ndarray, int]:
+        cut = self.geometry.cut
+        while True:
+            image = self.pool[rng.integers(len(self.pool))]
+            matrix, is_warped = self.geometry.draw(image, rng)
+            kind = 0
+            if image.types is not None:
+                kind = patch_class(cut(image.types, matrix, cv2.INTER_NEAREST))
+            if self.only_class in (None, kind):
+                break
+        # Cubic, since a linear warp blurs the thinnest vessels and inference does not.
+        planes = cut(image.planes, matrix, cv2.INTER_CUBIC if is_warped else cv2.INTER_NEAREST)
+        return np.dstack([planes, cut(image.targets, matrix, cv2.INTER_LINEAR)]), kind

@@ -1,0 +1,44 @@
+"""Share whole images among ranks, with none doubled or dropped."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Generic, TypeVar
+
+Item = TypeVar("Item")
+Loaded = TypeVar("Loaded")
+
+
+class Shard(Generic[Item, Loaded]):
+    """One rank's items, loaded ahead in threads, as lists of one.
+
+    Lightning needs every rank to take as many steps as the others, and at least one, so a short
+    shard ends in an empty list where a distributed sampler would repeat an image.
+    """
+
+    def __init__(
+        self,
+        items: Sequence[Item],
+        load: Callable[[Item], Loaded],
+        rank: int,
+        ranks: int,
+        threads: int = 1,
+    ) -> None:
+        self.items, self.load, self.threads = items[rank::ranks], load, threads
+        self.steps = max(1, math.ceil(len(items) / ranks))
+
+    def __len__(self) -> int:
+        return self.steps
+
+    def __iter__(self) -> Iterator[list[Loaded]]:
+        with ThreadPoolExecutor(self.threads) as pool:
+            ahead: deque[Future[Loaded]] = deque()
+            for item in self.items:
+                ahead.append(pool.submit(self.load, item))
+                if len(ahead) > self.threads:
+                    yield [ahead.popleft().result()]
+            while ahead:
+                yield [ahead.popleft().result()]
+        for _ in range(self.steps - len(self.items)):
+            yield []

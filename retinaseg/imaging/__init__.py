@@ -1,0 +1,1 @@
+"""Reading, writing, the field of view and preprocessing, without torch."""

@@ -1,0 +1,41 @@
+"""Walk a folder the way people keep one."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".gif", ".webp"}
+SUFFIXES |= {".ppm", ".pgm", ".pnm", ".jp2", ".dcm", ".dicom"}
+SYSTEM_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "dicomdir"}
+
+
+def plain_name(path: Path) -> str:
+    """The file's name in lower case, as it would be once unzipped."""
+    return path.name.lower().removesuffix(".gz")
+
+
+def has_image_suffix(path: Path) -> bool:
+    return Path(plain_name(path)).suffix in SUFFIXES
+
+
+def walk(root: Path, skip: Callable[[Path], bool] = lambda _: False) -> Iterator[Path]:
+    """Every file below `root` in order of name, but for hidden and system ones.
+
+    Links to folders are followed once. A folder that cannot be listed raises.
+    """
+
+    def visit(folder: Path, visited: set[Path]) -> Iterator[Path]:
+        if folder.resolve() in visited:
+            return
+        visited.add(folder.resolve())
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+        for entry in entries:
+            if entry.name.startswith(".") or entry.name.lower() in SYSTEM_NAMES:
+                continue
+            if not entry.is_dir():
+                yield Path(entry)
+            elif not skip(Path(entry)):
+                yield from visit(Path(entry), visited)
+
+    return visit(root, set())

@@ -1,0 +1,69 @@
+"""A photograph cut to its field of view and brought to a model's scale, and the way back."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from retinaseg.imaging.fov import FieldOfView, fill
+from retinaseg.imaging.intensity import stretch
+
+
+def resize(image: np.ndarray, shape: tuple[int, ...], enlarge: int = cv2.INTER_CUBIC) -> np.ndarray:
+    if image.shape[:2] == shape[:2]:
+        return image
+    method = cv2.INTER_AREA if shape[0] < image.shape[0] else enlarge
+    return cv2.resize(image, (shape[1], shape[0]), interpolation=method)
+
+
+@dataclass(frozen=True)
+class View:
+    """The geometry between a frame and the pixels that a network sees."""
+
+    fov: FieldOfView
+    zoom: float
+
+    @classmethod
+    def within(cls, fov: FieldOfView, diameters: tuple[float, float]) -> "View":
+        """The least change of scale that puts the FOV's diameter in the range."""
+        return cls(fov, float(np.clip(fov.diameter, *diameters)) / fov.diameter)
+
+    @property
+    def box_shape(self) -> tuple[int, int]:
+        rows, columns = self.fov.box
+        return rows.stop - rows.start, columns.stop - columns.start
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        height, width = self.box_shape
+        return max(1, round(height * self.zoom)), max(1, round(width * self.zoom))
+
+    def inside(self) -> np.ndarray:
+        """The FOV in the view, as 0 or 1."""
+        rows, columns = self.fov.box
+        zooms = np.divide(self.shape, self.box_shape)[::-1]
+        outline = (self.fov.outline - (columns.start, rows.start) + 0.5) * zooms - 0.5
+        return fill(outline, self.shape)
+
+    def photograph(self, image: np.ndarray) -> np.ndarray:
+        """8-bit RGB, with the brightest part of the retina at 255."""
+        crop = image[self.fov.box]
+        step = max(1, max(self.box_shape) // 256)
+        sparse = crop[::step, ::step]
+        inside = resize(self.inside(), sparse.shape, cv2.INTER_NEAREST)
+        # Clear of the rim, where a white surround would set the peak.
+        inside = cv2.erode(inside, np.ones((7, 7)), borderValue=(0,))
+        peak = cv2.copyTo(sparse, inside).max() if inside.any() else sparse.max()
+        return resize(stretch(crop, float(peak)), self.shape)
+
+    def share(self, mask: np.ndarray) -> np.ndarray:
+        """How much of each of the view's pixels a mask of the frame covers, 0 to 255."""
+        return resize(mask[self.fov.box].view(np.uint8) * 255, self.shape, cv2.INTER_LINEAR)
+
+    def restore(self, probability: np.ndarray) -> np.ndarray:
+        """A map of the view in the frame, 0 outside the FOV."""
+        frame = np.zeros(self.fov.shape, np.float32)
+        box = self.fov.box
+        restored = resize(probability, self.box_shape).clip(0, 1)
+        np.multiply(restored, self.fov.mask()[box], out=frame[box])
+        return frame

@@ -1,0 +1,41 @@
+"""What every network shares."""
+
+from typing import Any
+
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+
+class Network(nn.Module):
+    """Maps images (N, C, H, W) of any size to logits, by default of shape (N, 1, H, W)."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__()
+        # Plain values that rebuild this architecture: checkpoints hold these, never a class.
+        self.options = options
+
+
+class ConvNorm(nn.Sequential):
+    """A padded convolution, batch normalisation and, unless `linear`, a ReLU."""
+
+    def __init__(
+        self,
+        inputs: int,
+        outputs: int,
+        kernel: int = 3,
+        stride: int = 1,
+        dilation: int = 1,
+        linear: bool = False,
+    ) -> None:
+        padding = dilation * (kernel // 2)
+        super().__init__(
+            nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation, bias=False),
+            nn.BatchNorm2d(outputs),
+            nn.Identity() if linear else nn.ReLU(inplace=True),
+        )
+
+
+def pad_to_multiple(images: Tensor, multiple: int) -> Tensor:
+    """Add zeros below and to the right, so that halving and doubling give the size back."""
+    height, width = images.shape[-2:]
+    return F.pad(images, (0, -width % multiple, 0, -height % multiple))

@@ -1,0 +1,40 @@
+"""CAS's five-block U-Net."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from retinaseg.networks.base import ConvNorm, Network, pad_to_multiple
+
+
+def block(inputs: int, width: int, dropout: float) -> nn.Module:
+    return nn.Sequential(ConvNorm(inputs, width), nn.Dropout(dropout), ConvNorm(width, width))
+
+
+class UNet(Network):
+    """Blocks of 32, 64, 128, 64 and 32 kernels.
+
+    The output is the difference of the two class scores: its sigmoid is their softmax.
+
+    Args:
+        channels: Input channels: 4 for `relative` preprocessing, 1 for `clahe`.
+        dropout: Between the two convolutions of each block.
+    """
+
+    def __init__(self, channels: int = 1, dropout: float = 0.2) -> None:
+        super().__init__(channels=channels, dropout=dropout)
+        self.block1 = block(channels, 32, dropout)
+        self.block2 = block(32, 64, dropout)
+        self.block3 = block(64, 128, dropout)
+        self.block4 = block(128 + 64, 64, dropout)
+        self.block5 = block(64 + 32, 32, dropout)
+        self.head = nn.Conv2d(32, 2, 1)
+
+    def forward(self, images: Tensor) -> Tensor:
+        first = self.block1(pad_to_multiple(images, 4))
+        second = self.block2(F.max_pool2d(first, 2))
+        features = self.block3(F.max_pool2d(second, 2))
+        for stage, skip in ((self.block4, second), (self.block5, first)):
+            features = stage(torch.cat([F.interpolate(features, scale_factor=2.0), skip], 1))
+        scores = self.head(features)[..., : images.shape[2], : images.shape[3]]
+        return scores[:, 1:] - scores[:, :1]

@@ -1,0 +1,1 @@
+"""LightningModules, losses, optimisers and callbacks."""

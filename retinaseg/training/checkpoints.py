@@ -1,0 +1,56 @@
+"""Write last.ckpt after every epoch, and best.ckpt."""
+
+from pathlib import Path
+from typing import Any
+
+from lightning import LightningModule, Trainer
+from lightning.pytorch.callbacks import Checkpoint
+
+from retinaseg.errors import UserError
+from retinaseg.imaging.files import replacing
+from retinaseg.training.runs import BEST, LAST
+from retinaseg.training.task import Task
+
+
+class RunCheckpoints(Checkpoint):
+    """The best epoch has the highest validation F1; with no validation, it is the last."""
+
+    def __init__(self) -> None:
+        self.run = Path()
+        self.best_score: float | None = None
+        self.resumed_score: float | None = None
+
+    def on_train_epoch_end(self, trainer: Trainer, task: LightningModule) -> None:
+        assert isinstance(task, Task)
+        # Before saving, so that a diverged epoch never replaces a sound one.
+        if not all(parameter.isfinite().all() for parameter in task.parameters()):
+            raise UserError("Training diverged: the weights hold NaN. Lower the learning rate.")
+        is_end = trainer.global_step == trainer.max_steps or trainer.should_stop
+        is_end |= trainer.current_epoch + 1 == trainer.max_epochs
+        if task.score is not None and task.score >= (self.best_score or 0):
+            self.best_score = task.score
+            self._save(trainer, BEST)
+        elif is_end and self.best_score is None and not task.weights().unfinished:
+            self._save(trainer, BEST)
+        self._save(trainer, LAST)
+
+    def _save(self, trainer: Trainer, name: str) -> None:
+        if trainer.fast_dev_run:
+            return
+        if trainer.is_global_zero:
+            with replacing(self.run / name) as scratch:
+                trainer.save_checkpoint(scratch, weights_only=False)
+        else:
+            # Every rank takes part, and only the first one writes.
+            trainer.save_checkpoint(name, weights_only=False)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"best_score": self.best_score}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.resumed_score = state["best_score"]
+
+    def on_train_start(self, trainer: Trainer, task: LightningModule) -> None:
+        # A run that goes on in a new folder has no best checkpoint to beat.
+        if trainer.strategy.broadcast((self.run / BEST).exists()):
+            self.best_score = self.resumed_score

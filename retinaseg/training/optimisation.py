@@ -1,0 +1,52 @@
+"""An optimiser and its schedule."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from jsonargparse.typing import ClosedUnitInterval, NonNegativeFloat, PositiveFloat
+from torch import nn
+
+from retinaseg.training.muon import Muon
+
+
+@dataclass
+class Optimisation:
+    """A warm-up, then a polynomial decay of the learning rate.
+
+    Args:
+        method: muon, adam, or sgd with momentum 0.9.
+        lr: The highest learning rate.
+        final_lr: Where the decay ends.
+        weight_decay: Decoupled for muon; added to the gradient for the others.
+        warmup: The share of the steps over which the rate rises.
+        power: Of the decay: 1 is linear, and 0 keeps the rate constant.
+    """
+
+    method: Literal["muon", "adam", "sgd"] = "muon"
+    lr: PositiveFloat = PositiveFloat(0.03)
+    final_lr: NonNegativeFloat = NonNegativeFloat(0)
+    weight_decay: NonNegativeFloat = NonNegativeFloat(0.01)
+    warmup: ClosedUnitInterval = ClosedUnitInterval(0.03)
+    power: NonNegativeFloat = NonNegativeFloat(1)
+
+    def build(self, network: nn.Module) -> torch.optim.Optimizer:
+        parameters, lr, decay = network.parameters(), float(self.lr), float(self.weight_decay)
+        optimiser: torch.optim.Optimizer
+        if self.method == "muon":
+            optimiser = Muon(parameters, lr, decay)
+        elif self.method == "adam":
+            optimiser = torch.optim.Adam(parameters, lr, weight_decay=decay)
+        else:
+            optimiser = torch.optim.SGD(parameters, lr, momentum=0.9, weight_decay=decay)
+        for group in optimiser.param_groups:
+            group["lr_share"] = group["lr"] / lr
+        return optimiser
+
+    def set_rate(self, optimiser: torch.optim.Optimizer, step: int, steps: int) -> None:
+        """The rate is a function of the step, so a resumed run needs no scheduler state."""
+        decay = max(0, 1 - step / steps) ** self.power
+        rise = min(1, (step + 1) / max(1, self.warmup * steps))
+        rate = rise * (self.final_lr + (self.lr - self.final_lr) * decay)
+        for group in optimiser.param_groups:
+            group["lr"] = float(rate * group["lr_share"])

@@ -1,0 +1,57 @@
+"""Train one network."""
+
+import torch
+from jsonargparse.typing import OpenUnitInterval
+from torch import Tensor
+
+from retinaseg.errors import UserError
+from retinaseg.networks import CAS, Network
+from retinaseg.training.loss import Loss
+from retinaseg.training.optimisation import Optimisation
+from retinaseg.training.task import Task
+from retinaseg.weights.checkpoint import load_weights
+
+
+class SingleNetwork(Task):
+    """Trains D-Net, the compact network or a U-Net, from scratch or from weights.
+
+    Args:
+        network: The architecture: DNet, Compact or UNet.
+        weights: Start from these shipped weights or this checkpoint, in place of `network`.
+        loss: Terms beside cross-entropy.
+        optimisation: The optimiser and its schedule.
+        threshold: On the probability. By default, the one with the best validation F1.
+        flips: Store flip averaging with the weights, as their default.
+    """
+
+    def __init__(
+        self,
+        network: Network | None = None,
+        weights: str | None = None,
+        loss: Loss = Loss(),
+        optimisation: Optimisation = Optimisation(),
+        threshold: OpenUnitInterval | None = None,
+        flips: bool = False,
+    ) -> None:
+        start = load_weights(weights) if weights else None
+        if start and network:
+            raise UserError("The weights decide the network: add --model.network null.")
+        network = start.network if start else network
+        if network is None or isinstance(network, CAS):
+            raise UserError("Give --model.network (DNet, Compact or UNet), or weights of one.")
+        super().__init__(network, threshold, flips)
+        self.loss, self.optimisation = loss, optimisation
+        self.seen_before = start.seen if start else {}
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return self.optimisation.build(self.network)
+
+    def on_train_start(self) -> None:
+        self.steps = int(self.trainer.estimated_stepping_batches)
+
+    def training_step(self, batch: dict[str, Tensor]) -> Tensor:
+        self.optimisation.set_rate(self.trainer.optimizers[0], self.global_step, self.steps)
+        logits = self.network(batch["image"])
+        loss = self.loss(logits, batch["label"], batch["weight"], self.network)
+        self.log("loss", loss, prog_bar=True, on_step=False, on_epoch=True, batch_size=1)
+        return loss

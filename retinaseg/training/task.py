@@ -1,0 +1,110 @@
+"""What every way of training shares: validation, the threshold, and the checkpoint's contents."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from lightning import LightningModule, Trainer
+
+from retinaseg.data.datamodule import FundusDataModule
+from retinaseg.data.samples import Case
+from retinaseg.errors import UserError
+from retinaseg.evaluation.metrics import RegionScores
+from retinaseg.imaging.preprocess import CHANNELS
+from retinaseg.inference.settings import Settings
+from retinaseg.inference.trainer import segmenter_for
+from retinaseg.networks import Network
+from retinaseg.weights.checkpoint import KEY, Weights
+
+
+class Task(LightningModule):
+    """Trains `network` on a FundusDataModule. A threshold of None is chosen by validation."""
+
+    def __init__(self, network: Network, threshold: float | None, flips: bool) -> None:
+        super().__init__()
+        self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.threshold, self.flips = threshold, flips
+        self.seen_before: dict[str, str] = {}
+        self.attached = False
+        # This epoch's validation F1, if the epoch may be the best one.
+        self.score: float | None = None
+
+    def attach(self, data: FundusDataModule) -> None:
+        """Check that model and data fit together, before anything is written or started."""
+        if self.network.options["channels"] != CHANNELS[data.preprocessing]:
+            raise UserError(
+                f"The network takes {self.network.options['channels']} channels, but the "
+                f"preprocessing '{data.preprocessing}' gives {CHANNELS[data.preprocessing]}. "
+                "Change the network's `channels`, or --data.preprocessing."
+            )
+        if self.threshold is None and not data.validation:
+            raise UserError(
+                "With no validation images, nothing can choose the threshold. "
+                "Give --model.threshold, or raise --data.validation_subjects."
+            )
+        self.data, self.attached = data, True
+        source = "not tuned" if self.threshold is None else "fixed before training"
+        threshold = 0.5 if self.threshold is None else float(self.threshold)
+        self.settings = Settings(data.preprocessing, data.diameters, threshold, source, self.flips)
+        self.weights().description()
+
+    def plan_epochs(self, trainer: Trainer) -> None:
+        """Settle the length of training."""
+        if (trainer.max_epochs or -1) < 0 and trainer.max_steps < 0:
+            raise UserError("The learning rate needs an end to decay to: give --trainer.max_epochs.")
+
+    def setup(self, stage: str) -> None:
+        if not self.attached:
+            self.attach(self.trainer.datamodule)  # type: ignore[attr-defined]
+            self.plan_epochs(self.trainer)
+        # Each epoch has its own pool, and each rank its own patches and images.
+        self.trainer.reload_dataloaders_every_n_epochs = 1
+        self.trainer._accelerator_connector.use_distributed_sampler = False
+
+    def weights(self) -> Weights:
+        return Weights(
+            self.network, self.settings, self.data.identity(), self.seen_before | self.data.seen
+        )
+
+    def on_train_epoch_start(self) -> None:
+        self.score = None
+        # Dropout then depends on the epoch alone, so a resumed run repeats an unbroken one.
+        seed = np.random.SeedSequence([self.data.seed, self.current_epoch, self.global_rank])
+        torch.manual_seed(int(seed.generate_state(1)[0]))
+
+    def on_validation_epoch_start(self) -> None:
+        self.segmenter = segmenter_for(self.trainer, self.network, self.validation_settings())
+        # In a tuple, it stays out of the module's parameters and out of DDP's reach.
+        self.scores = (RegionScores().to(self.device),)
+
+    def validation_settings(self) -> Settings:
+        return self.settings
+
+    def validation_step(self, cases: list[Case]) -> None:
+        for case in cases:
+            result = self.segmenter.segment(case.image)
+            planes = (result.probability, result.mask, case.label)
+            self.scores[0].update(*(plane[case.region] for plane in planes))
+
+    def on_validation_epoch_end(self) -> None:
+        scores = self.scores[0].compute()
+        self.score = scores["f1"]
+        if self.threshold is None:
+            self.score = scores["best_f1"]
+            self.settings = replace(
+                self.settings,
+                threshold=scores["best_threshold"],
+                threshold_source=f"best F1 on {len(self.data.validation)} validation images",
+            )
+        self.log_dict({"val_f1": self.score, "val_auc": scores["auc_roc"]}, prog_bar=True)
+        self.log("threshold", self.settings.threshold)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint[KEY] = self.weights().description()
+        checkpoint["seed"], checkpoint["max_epochs"] = self.data.seed, self.trainer.max_epochs
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.data.seed = checkpoint["seed"]
+        if self.threshold is None:
+            self.settings = replace(Settings(**checkpoint[KEY]["settings"]), flips=self.flips)
