@@ -16,11 +16,10 @@ from retinaseg.data.layouts import OWN_FOLDER, dataset_name
 from retinaseg.errors import UserError
 from retinaseg.evaluation.tables import protocol_lines, score_table
 from retinaseg.evaluation.task import Evaluation
-from retinaseg.imaging.files import write_bytes
+from retinaseg.imaging.files import sha256_of_file, write_bytes
 from retinaseg.networks import CAS
 from retinaseg.training.runs import BEST, CONFIG, latest_checkpoint
 from retinaseg.weights import locate
-from retinaseg.weights.checkpoint import sha256_of
 
 
 class Test(WeightsCommand):
@@ -31,16 +30,8 @@ class Test(WeightsCommand):
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         super().add_arguments_to_parser(parser)
         parser.add_lightning_class_args(FundusDataModule, "data")
-        add = parser.add_argument
-        add("--out", type=str | None, help="The folder for metrics.json; by default a new one.")
-        add(
-            "--allow_seen",
-            type=bool,
-            nargs="?",
-            const=True,
-            default=False,
-            help="Score images that trained or tuned the weights, and mark the result.",
-        )
+        parser.add_argument("--out", help="The folder for metrics.json; by default a new one.")
+        parser.add_argument("--allow_seen", action="store_true", help="Score images that the weights have seen, marked.")
 
     def instantiate_classes(self) -> None:
         self.source = self.options.ckpt_path or str(self._latest())
@@ -101,7 +92,7 @@ class Test(WeightsCommand):
                 "seen_in_training": model.seen,
             },
             "weights": self.source,
-            "weights_sha256": sha256_of(self.source),
+            "weights_sha256": sha256_of_file(locate(self.source)),
             "version": __version__,
         }
 

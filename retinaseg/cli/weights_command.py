@@ -34,7 +34,7 @@ class WeightsCommand(TrainerCommand):
         return replace(weights, settings=settings)
 
     def start(self) -> None:
-        """Build the Trainer alone: a config's model may be anything, and is never made."""
-        self.options.model = None
+        """Build the Trainer alone: a config's model and callbacks are for `fit`, and never made."""
+        self.options.model = self.options.trainer.callbacks = None
         self.config_init = self.parser.instantiate_classes(self.config)
-        self.trainer = self.make_trainer([], logger=False, enable_checkpointing=False, callbacks=[])
+        self.trainer = self.make_trainer([], logger=False, enable_checkpointing=False)

@@ -87,7 +87,8 @@ def _degraded(
     if rng.random() < 0.25:
         image = degrade.rim(image, inside, rng)
     exposure = rng.uniform(0.15, 0.6) if rng.random() < 0.2 else 1.0
-    image *= 255 * exposure
+    # A camera meters the light, so that most of the green channel stays unclipped.
+    image *= 255 * exposure / max(1, np.percentile(image[::8, ::8, 1], 95))
     if rng.random() < 0.35:
         image += rng.standard_normal(image.shape, np.float32) * rng.uniform(0.3, 3.5) * exposure
     return cv2.convertScaleAbs(np.rint(image.clip(0, 255)), alpha=1 / exposure)

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from retinaseg.errors import UnreadableImage, UserError
-from retinaseg.imaging.files import as_rgb, read_image
+from retinaseg.imaging.files import read_image
 from retinaseg.imaging.fov import FieldOfView, estimate_fov
 
 
@@ -41,7 +41,7 @@ class Case:
 
 def read_named(path: Path) -> np.ndarray:
     try:
-        return as_rgb(read_image(path))
+        return read_image(path)
     except UnreadableImage as error:
         raise UserError(f"{path}: {error}. Replace the file.") from None
 

@@ -6,7 +6,9 @@ from pathlib import Path
 
 SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".gif", ".webp"}
 SUFFIXES |= {".ppm", ".pgm", ".pnm", ".jp2", ".dcm", ".dicom"}
-SYSTEM_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "dicomdir"}
+# Images that cannot be read here are listed all the same, so that each is reported.
+SUFFIXES |= {".heic", ".heif", ".avif", ".cr2", ".cr3", ".nef", ".dng", ".e2e", ".fda", ".fds"}
+SYSTEM_NAMES = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "dicomdir"}
 
 
 def plain_name(path: Path) -> str:
@@ -19,19 +21,23 @@ def has_image_suffix(path: Path) -> bool:
 
 
 def walk(root: Path, skip: Callable[[Path], bool] = lambda _: False) -> Iterator[Path]:
-    """Every file below `root` in order of name, but for hidden and system ones.
+    """Every file below `root` in order of name, but for system files and hidden folders.
 
-    Links to folders are followed once. A folder that cannot be listed raises.
+    Links to folders are followed once. A folder that cannot be listed is given as if a file.
     """
 
     def visit(folder: Path, visited: set[Path]) -> Iterator[Path]:
         if folder.resolve() in visited:
             return
         visited.add(folder.resolve())
-        with os.scandir(folder) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
+        try:
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except PermissionError:
+            yield folder
+            return
         for entry in entries:
-            if entry.name.startswith(".") or entry.name.lower() in SYSTEM_NAMES:
+            if entry.name.startswith("." if entry.is_dir() else "._") or entry.name.lower() in SYSTEM_NAMES:
                 continue
             if not entry.is_dir():
                 yield Path(entry)

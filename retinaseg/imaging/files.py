@@ -1,8 +1,8 @@
 """Image files in and out."""
 
 import gzip
+import hashlib
 import os
-import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,39 +13,34 @@ import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 from retinaseg.errors import UnreadableImage
-
-MAX_PIXELS = 100_000_000
-MIN_SIDE = 16
+from retinaseg.imaging.dicom import is_dicom, read_dicom
+from retinaseg.imaging.limits import TOO_LARGE, check_size
 
 # A damaged file is reported once, by name, and not also by the decoder.
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 
-def check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise UnreadableImage(
-            f"{width}×{height} pixels is past the limit of {MAX_PIXELS // 10**6} megapixels"
-        )
-
-
 def read_image(path: Path) -> np.ndarray:
     """Decode a file to upright RGB, (H, W, 3), at its own bit depth."""
     try:
+        if path.exists() and not path.is_file():
+            raise UnreadableImage("a folder that cannot be listed, or not a plain file")
+        if is_dicom(path):
+            return as_rgb(read_dicom(path))
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            with warnings.catch_warnings(action="ignore"):
-                check_size(*Image.open(file).size)
+            check_size(*Image.open(file).size)
             file.seek(0)
             encoded = np.frombuffer(file.read(), np.uint8)
         image = cv2.imdecode(encoded, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB)
     except Image.DecompressionBombError:
-        raise UnreadableImage(f"past the limit of {MAX_PIXELS // 10**6} megapixels") from None
+        raise UnreadableImage(TOO_LARGE) from None
     except UnidentifiedImageError:
-        raise UnreadableImage("not an image, or its header is damaged") from None
+        raise UnreadableImage("not in a supported image format, or its header is damaged") from None
     except (OSError, EOFError, ValueError, zlib.error, cv2.error) as error:
         raise UnreadableImage(getattr(error, "strerror", None) or str(error)) from None
     if image is None:
         raise UnreadableImage("the image data is truncated or damaged")
-    return image
+    return as_rgb(image)
 
 
 def as_rgb(array: np.ndarray) -> np.ndarray:
@@ -59,8 +54,6 @@ def as_rgb(array: np.ndarray) -> np.ndarray:
         )
     height, width, channels = array.shape
     check_size(width, height)
-    if min(height, width) < MIN_SIDE:
-        raise UnreadableImage(f"{width}×{height} pixels is under the least side, {MIN_SIDE}")
     if array.dtype not in (np.uint8, np.uint16):
         array = array.astype(np.float32)
         if not np.isfinite(array).all():
@@ -86,7 +79,15 @@ def write_bytes(path: Path, content: bytes) -> None:
         scratch.write_bytes(content)
 
 
-def write_image(path: Path, image: np.ndarray) -> None:
-    """Write grey or RGB pixels in the format that the suffix names."""
+def write_image(path: Path, image: np.ndarray) -> int:
+    """Write grey, RGB or boolean pixels in the format that the suffix names; return the size."""
     pixels = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
-    write_bytes(path, cv2.imencode(path.suffix, pixels)[1].tobytes())
+    pixels = pixels.view(np.uint8) * 255 if image.dtype == bool else pixels
+    encoded = cv2.imencode(path.suffix, pixels)[1].tobytes()
+    write_bytes(path, encoded)
+    return len(encoded)
+
+
+def sha256_of_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -16,10 +16,14 @@ SQUARE = np.ones((3, 3), np.uint8)
 
 @dataclass(frozen=True)
 class FieldOfView:
-    """A convex outline, as (x, y) pixel centres, in a frame of `shape` (height, width)."""
+    """A convex outline, as (x, y) pixel centres, in a frame of `shape` (height, width).
+
+    `is_round` says that a camera's circular aperture was found.
+    """
 
     outline: np.ndarray
     shape: tuple[int, int]
+    is_round: bool = False
 
     @property
     def diameter(self) -> float:
@@ -58,15 +62,14 @@ def estimate_fov(image: np.ndarray) -> FieldOfView:
         inner = image[top * step : (top + down - 1) * step + 1]
         inner = inner[:, left * step : (left + across - 1) * step + 1]
         if inner.shape != image.shape:
-            offset = (left * step, top * step)
-            return FieldOfView(estimate_fov(inner).outline + offset, (height, width))
+            fov, offset = estimate_fov(inner), np.array([left, top]) * step
+            return FieldOfView(fov.outline + offset, (height, width), fov.is_round)
 
-    outline = _aperture(region)
-    if outline is None:
-        outline = hull.reshape(-1, 2).astype(float)
+    aperture = _aperture(region)
+    outline = hull.reshape(-1, 2).astype(float) if aperture is None else aperture
     at_far_edge = outline == np.array(region.shape[::-1]) - 1
     outline = np.where(at_far_edge, (width - 1, height - 1), outline * step)
-    return FieldOfView(outline, (height, width))
+    return FieldOfView(outline, (height, width), aperture is not None)
 
 
 def _find_region(image: np.ndarray) -> np.ndarray | None:

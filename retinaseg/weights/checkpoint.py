@@ -1,6 +1,5 @@
 """The checkpoint format: tensors, and under `retinaseg` plain values that describe them."""
 
-import hashlib
 import os
 import warnings
 from dataclasses import asdict, dataclass, field
@@ -101,8 +100,3 @@ def save_for_sharing(weights: Weights, path: Path) -> None:
     about = weights.description() | {"data": weights.data | {"root": None}}
     with replacing(path) as scratch, scratch.open("wb") as file:
         torch.save({KEY: about, "state_dict": state}, file)
-
-
-def sha256_of(source: str | os.PathLike[str]) -> str:
-    with locate(source).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
