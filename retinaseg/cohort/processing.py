@@ -75,10 +75,10 @@ class Job:
         """Fill in the record, and return the images to write."""
         prepared = prepare(photo.path, segmenter.settings)
         record.sha256 = sha256_of_file(photo.path)
-        if reason := objection(prepared):
+        result = segmenter.run(prepared)
+        if reason := objection(prepared, result):
             record.status, record.reason = "rejected", reason
             return {}
-        result = segmenter.run(prepared)
         images = {"mask": result.mask}
         if "probability" in kinds:
             images["probability"] = to_16_bits(result.probability)

@@ -135,8 +135,9 @@ def _edge_sharpness(
     # A geometric mean favours an edge that is there all the way round.
     sharpness = float(np.exp(np.log(steps[edge] + 1.0).mean())) - 1
     brightness = image[::3, ::3][inside[::3, ::3] > 0].max(1, initial=0).mean()
-    is_dark = colour.max() < 0.45 * brightness
-    is_plain = np.median(distance[inside == 0]) <= 1 and np.ptp(colour) < 12
+    stray = np.median(distance[inside == 0])
+    is_dark = colour.max() + stray < 0.45 * brightness
+    is_plain = stray <= 2 and np.ptp(colour) < 12
     return sharpness if (is_dark or is_plain) and sharpness > 0.07 * brightness else 0.0
 
 
