@@ -37,6 +37,5 @@ def load(
     from retinaseg.inference.segmenter import Segmenter
     from retinaseg.weights.checkpoint import load_weights
 
-    loaded = load_weights(weights)
-    settings = loaded.settings.overridden(threshold, flips, form)
-    return Segmenter(loaded.network, settings, torch.device(device or default_device()))
+    loaded = load_weights(weights).overridden(threshold, flips, form)
+    return Segmenter(loaded.network, loaded.settings, torch.device(device or default_device()))

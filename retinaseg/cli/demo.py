@@ -8,7 +8,9 @@ from retinaseg.cli.console import say
 
 
 def run(arguments: list[str]) -> int:
-    parser = ArgumentParser("retinaseg demo", description="Segment scikit-image's retina photograph.")
+    parser = ArgumentParser(
+        "retinaseg demo", description="Segment scikit-image's retina photograph."
+    )
     parser.add_argument("--out", type=Path, default=Path("demo"), help="the folder for the results")
     folder = parser.parse_args(arguments).out
     from retinaseg.cli import predict

@@ -1,7 +1,6 @@
 """`retinaseg export`."""
 
 from argparse import ArgumentParser, BooleanOptionalAction
-from dataclasses import replace
 from pathlib import Path
 
 from retinaseg.cli.console import say
@@ -25,9 +24,8 @@ def run(arguments: list[str]) -> int:
     from retinaseg.weights.checkpoint import load_weights, save_for_sharing
     from retinaseg.weights.onnx_export import save_onnx
 
-    weights = load_weights(options.ckpt_path)
-    settings = weights.settings.overridden(options.threshold, options.flips)
+    weights = load_weights(options.ckpt_path).overridden(options.threshold, options.flips)
     save = save_onnx if path.suffix.lower() == ".onnx" else save_for_sharing
-    save(replace(weights, settings=settings), path)
+    save(weights, path)
     say(f"Written to {path}")
     return 0

@@ -14,9 +14,9 @@ from retinaseg.errors import UserError
 from retinaseg.imaging.files import write_bytes
 from retinaseg.training.checkpoints import RunCheckpoints
 from retinaseg.training.runs import BEST, CONFIG, LAST, claim_run
-from retinaseg.training.single import SingleNetwork
+from retinaseg.training.single import SingleNetwork  # noqa: F401 (so configs can name it)
 from retinaseg.training.staged import StagedCAS
-from retinaseg.training.task import Task
+from retinaseg.training.task import Task, is_dry_run
 from retinaseg.weights import locate
 from retinaseg.weights.checkpoint import KEY, read_checkpoint
 
@@ -29,7 +29,7 @@ class Fit(TrainerCommand):
     datamodule: FundusDataModule
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
-        parser.add_subclass_arguments((SingleNetwork, StagedCAS), "model")
+        parser.add_subclass_arguments(Task, "model")
         parser.add_lightning_class_args(FundusDataModule, "data")
         parser.add_argument(
             "--ckpt_path", type=str | None, help="Resume a run from its checkpoints/last.ckpt."
@@ -41,8 +41,8 @@ class Fit(TrainerCommand):
                 "Name the model: give --config, such as dnet_drive.yaml. "
                 f"To resume a run, give its own {CONFIG} beside --ckpt_path."
             )
-        self.config_init = self.parser.instantiate_classes(self.config)
-        self.model, self.datamodule = (self.config_init.fit[key] for key in ("model", "data"))
+        made = self.instantiate_options()
+        self.model, self.datamodule = made.model, made.data
         self.checkpoints = RunCheckpoints()
         chosen = self.options.trainer.logger
         logger = {"logger": False} if chosen is None or chosen is True else {}
@@ -59,14 +59,14 @@ class Fit(TrainerCommand):
         model.plan_epochs(trainer)
         resume = locate(self.options.ckpt_path) if self.options.ckpt_path else None
         run = self._run_to_continue(resume) if resume else None
-        if trainer.is_global_zero and not trainer.fast_dev_run:
+        if trainer.is_global_zero and not is_dry_run(trainer):
             run = run or claim_run(self.root, run_name(self.configs) or datamodule.dataset)
             self.checkpoints.run = run
             self.options.ckpt_path = None
             options = self._parser("fit").dump(self.options, skip_none=False)
             write_bytes(run / CONFIG, options.encode())
             self._introduce(run)
-        if self.wants_csv and not trainer.fast_dev_run:
+        if self.wants_csv and not is_dry_run(trainer):
             trainer.loggers = [*trainer.loggers, CSVLogger(run or self.root, "logs")]
         trainer.fit(model, datamodule=datamodule, ckpt_path=resume, weights_only=True)
         if trainer.is_global_zero and run:
@@ -82,7 +82,11 @@ class Fit(TrainerCommand):
                 "To train on from them, use --config finetune.yaml --model.weights."
             )
         then, now = checkpoint[KEY], self.model.weights().description()
-        for key, what in (("architecture", "model"), ("options", "model"), ("seen", "set of images")):
+        for key, what in (
+            ("architecture", "model"),
+            ("options", "model"),
+            ("seen", "set of images"),
+        ):
             if then[key] != now[key]:
                 raise UserError(
                     f"{path} was trained with another {what}. "

@@ -35,15 +35,19 @@ class Predict(WeightsCommand):
         add("--save", type=list[Output] | Output, default=DEFAULT_OUTPUTS, help="The outputs.")
         add("--pixel_size_um", type=PositiveFloat | None, help="A pixel's side on the retina.")
         add("--data", type=Any, help="A config's data is passed over.")
-        parser.add_argument("--overwrite", action="store_true", help="Replace results of other weights, options or images.")
+        parser.add_argument(
+            "--overwrite",
+            action="store_true",
+            help="Replace results of other weights, options or images.",
+        )
 
     def instantiate_classes(self) -> None:
         options = self.options
         self.source = options.ckpt_path or "default"
         weights = self.open_weights(self.source)
-        options.data = self.datamodule = None
+        options.data = None
         self.start()
-        outputs = frozenset([options.save] if isinstance(options.save, str) else options.save)
+        outputs = frozenset(options.save if isinstance(options.save, list) else [options.save])
         size = options.pixel_size_um and float(options.pixel_size_um)
         job = Job(Store(Path(options.out).expanduser()), outputs, size)
         self.model = Prediction(weights, job, [])

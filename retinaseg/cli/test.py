@@ -31,7 +31,11 @@ class Test(WeightsCommand):
         super().add_arguments_to_parser(parser)
         parser.add_lightning_class_args(FundusDataModule, "data")
         parser.add_argument("--out", help="The folder for metrics.json; by default a new one.")
-        parser.add_argument("--allow_seen", action="store_true", help="Score images that the weights have seen, marked.")
+        parser.add_argument(
+            "--allow_seen",
+            action="store_true",
+            help="Score images that the weights have seen, marked.",
+        )
 
     def instantiate_classes(self) -> None:
         self.source = self.options.ckpt_path or str(self._latest())
@@ -39,7 +43,6 @@ class Test(WeightsCommand):
         self._complete_data(weights.data)
         self.start()
         self.model = Evaluation(weights, self.options.allow_seen)
-        self.datamodule = self.config_init.test.data
 
     def _latest(self) -> Path:
         for config in self.configs:

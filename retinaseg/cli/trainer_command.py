@@ -1,4 +1,4 @@
-"""What `fit`, `test` and `predict` share: a LightningCLI that is quiet, and safe with checkpoints."""
+"""What `fit`, `test` and `predict` share: a quiet LightningCLI, safe with checkpoints."""
 
 import logging
 import re
@@ -81,11 +81,20 @@ class TrainerCommand(LightningCLI):
     def root(self) -> Path:
         return Path(self.options.trainer.default_root_dir or "runs").expanduser()
 
+    def instantiate_options(self) -> Namespace:
+        try:
+            self.config_init = self.parser.instantiate_classes(self.config)
+        except ValueError as error:
+            raise UserError(f"The options are not valid: {error}") from None
+        return self.config_init[self.name]
+
     def make_trainer(self, callbacks: list[Callback], **settings: Any) -> Trainer:
         options = self.config_init[self.name].trainer
         if options.precision is None:
             device = torch.device("cpu") if options.accelerator == "cpu" else default_device()
             options.precision = MIXED[fastest_dtype(device)]
+        if str(options.precision).endswith("16-true") or str(options.precision).startswith("64"):
+            raise UserError("Choose --trainer.precision 32-true, bf16-mixed or 16-mixed.")
         bars = options.enable_progress_bar is not False
         if bars:
             callbacks = [*callbacks, ProgressBar() if out.is_terminal else ProgressLines()]

@@ -1,6 +1,5 @@
 """What `test` and `predict` share: the weights decide the model, and explicit options win."""
 
-from dataclasses import replace
 from typing import Any
 
 from lightning.pytorch.cli import LightningArgumentParser
@@ -29,12 +28,11 @@ class WeightsCommand(TrainerCommand):
         add("--form", type=Form | None, help="For CAS; pretrained is its first U-Net alone.")
 
     def open_weights(self, source: str) -> Weights:
-        weights, options = load_weights(source), self.options
-        settings = weights.settings.overridden(options.threshold, options.flips, options.form)
-        return replace(weights, settings=settings)
+        options = self.options
+        return load_weights(source).overridden(options.threshold, options.flips, options.form)
 
     def start(self) -> None:
         """Build the Trainer alone: a config's model and callbacks are for `fit`, and never made."""
         self.options.model = self.options.trainer.callbacks = None
-        self.config_init = self.parser.instantiate_classes(self.config)
+        self.datamodule = self.instantiate_options().data
         self.trainer = self.make_trainer([], logger=False, enable_checkpointing=False)

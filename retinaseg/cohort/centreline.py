@@ -1,6 +1,7 @@
 """A mask's centreline, as ordered segments between ends and junctions."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -8,7 +9,9 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, depth_first_order
 from skimage.morphology import skeletonize
 
+# In steps along a segment.
 SMOOTHING = 5
+TIP = 10
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class Centreline:
         points = np.column_stack(np.divmod(pixels, width)).astype(float)
         return cls(pixels, points, degree, original[order], segment)
 
-    @property
+    @cached_property
     def ends(self) -> tuple[np.ndarray, np.ndarray]:
         """Where each segment starts and stops in `path`."""
         sizes = np.bincount(self.segment)
@@ -70,10 +73,24 @@ class Centreline:
         sums = np.concatenate([np.zeros((1, values.shape[1])), values.cumsum(0)])
         return (sums[place + half + 1] - sums[place - half]) / (2 * half + 1)[:, None]
 
+    @cached_property
+    def course(self) -> np.ndarray:
+        """The position of each place in `path`, with the grid's stairs smoothed out."""
+        course = self.averaged(self.points[self.path], SMOOTHING)
+        first, last = self.ends
+        # Thinning hooks sideways in a blunt tip, so a free end is laid along its approach.
+        for end, inward in ((first, 1), (last, -1)):
+            tips = end[(self.degree[self.path[end]] == 1) & (last - first > 3 * TIP)]
+            places = tips[:, None] + inward * np.arange(TIP)
+            anchor = course[tips + inward * TIP][:, None]
+            approach = anchor - course[tips + 2 * inward * TIP][:, None]
+            along = ((course[places] - anchor) * approach).sum(2) / (approach**2).sum(2)
+            course[places] = anchor + along[..., None] * approach
+        return course
+
     def steps(self) -> np.ndarray:
-        """The length that each place in `path` stands for, with the grid's stairs smoothed out."""
-        smooth = self.averaged(self.points[self.path], SMOOTHING)
-        gaps = np.hypot(*np.diff(smooth, axis=0).T) * (np.diff(self.segment) == 0)
+        """The length that each place in `path` stands for."""
+        gaps = np.hypot(*np.diff(self.course, axis=0).T) * (np.diff(self.segment) == 0)
         return (np.append(gaps, 0) + np.append(0, gaps))[: len(self.path)] / 2
 
 

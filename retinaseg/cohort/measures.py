@@ -41,7 +41,9 @@ def measure(
     vessels = _tidied((coverage > 100).view(np.uint8))
     line = Centreline.of(vessels)
     steps = line.steps()
-    lengths = dict(zip(LENGTHS, (steps.sum(), *_widths(line, steps, vessels, coverage)), strict=True))
+    lengths = dict(
+        zip(LENGTHS, (steps.sum(), *_widths(line, steps, vessels, coverage)), strict=True)
+    )
 
     def scaled(unit: str, size: float | None) -> dict[str, float | None]:
         return {
@@ -50,7 +52,9 @@ def measure(
         }
 
     return {
-        "vessel_density_fraction": cv2.sumElems(coverage)[0] / 255 / cv2.countNonZero(view.inside()),
+        "vessel_density_fraction": cv2.sumElems(coverage)[0]
+        / 255
+        / cv2.countNonZero(view.inside()),
         **scaled("fov_diameters", 1 / DIAMETER),
         "fractal_dimension_unitless": _box_dimension(line.points),
         "tortuosity_ratio": _tortuosity(line, steps),
@@ -98,7 +102,7 @@ def _widths(
 def _tortuosity(line: Centreline, steps: np.ndarray) -> float | None:
     first, last = line.ends
     arcs = np.bincount(line.segment, steps)
-    chords = np.hypot(*(line.points[line.path[last]] - line.points[line.path[first]]).T)
+    chords = np.hypot(*(line.course[last] - line.course[first]).T)
     counted = chords >= LEAST_SEGMENT
     return float(arcs[counted].sum() / chords[counted].sum()) if counted.any() else None
 

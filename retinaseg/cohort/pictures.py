@@ -20,5 +20,7 @@ def preview(prepared: Prepared, mask: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def overlay(photograph: np.ndarray, vessels: np.ndarray) -> np.ndarray:
-    tinted = cv2.transform(photograph, np.column_stack([np.eye(3), VESSEL_COLOUR]) * (0.3, 0.3, 0.3, 0.7))
+    tinted = cv2.transform(
+        photograph, np.column_stack([np.eye(3), VESSEL_COLOUR]) * (0.3, 0.3, 0.3, 0.7)
+    )
     return cv2.copyTo(tinted, (vessels > 127).view(np.uint8), photograph.copy())

@@ -34,7 +34,12 @@ class Job:
         changed = []
         for photo in photos:
             record = self.store.record(photo.name)
-            if record and record.sha256 and photo.path.is_file() and record.sha256 != sha256_of_file(photo.path):
+            if (
+                record
+                and record.sha256
+                and photo.path.is_file()
+                and record.sha256 != sha256_of_file(photo.path)
+            ):
                 changed.append(record)
         names = [record.image for record in changed if record.status == "ok"]
         if names and not overwrite:
@@ -54,7 +59,11 @@ class Job:
         record.files = self.store.intact_files(record)
         # A report's two pictures are kinds of file named after it.
         missing = {k for k in FILES if k.partition("_")[0] in self.outputs} - set(record.files)
-        if record is earlier and not missing and (record.measures or "measures" not in self.outputs):
+        if (
+            record is earlier
+            and not missing
+            and (record.measures or "measures" not in self.outputs)
+        ):
             return False
         try:
             images = self._analyse(photo, segmenter, record, missing)

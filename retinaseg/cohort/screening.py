@@ -14,7 +14,9 @@ def objection(prepared: Prepared, result: Segmentation) -> str | None:
     inside = prepared.view.inside()
     shape = tuple(max(1, round(side * SIDE / max(inside.shape))) for side in inside.shape)
     small = resize(prepared.photograph, shape)
-    core = cv2.erode(resize(inside, shape, cv2.INTER_NEAREST), np.ones((9, 9))) > 0
+    core = (
+        cv2.erode(resize(inside, shape, cv2.INTER_NEAREST), np.ones((9, 9)), borderValue=(0,)) > 0
+    )
     grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
     levels = grey[core]
     if not len(levels) or np.ptp(levels) <= 1:
@@ -23,7 +25,7 @@ def objection(prepared: Prepared, result: Segmentation) -> str | None:
     edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3)))[core] / levels.mean()
     typical_edge, strong_edge = np.percentile(edges, (50, 99))
     # A camera's round aperture is nearly proof; without one, the picture must look the part.
-    is_round = prepared.view.fov.is_round
+    is_round = prepared.view.fov.is_round and inside.mean() < 0.98
     at_extremes = np.mean(levels >= 245) + (0 if is_round else np.mean(levels <= 5))
     if at_extremes > 0.5 and strong_edge > 0.6:
         return "mostly black and white, like a label mask or a document"
@@ -34,9 +36,10 @@ def objection(prepared: Prepared, result: Segmentation) -> str | None:
     colour_spread = np.percentile(np.abs(shares - usual).sum(1), 90)
     if is_round:
         return "many colours, like an everyday picture" if colour_spread > 0.8 else None
-    is_smooth = typical_edge < 0.14 and strong_edge < 0.7 and colour_spread < 0.45
     is_orange = red > 0.42 and red > green > 0.8 * blue
-    if is_smooth and (_tree_share(result, inside) > (0.005 if is_orange else 0.025)):
+    most_spread, least_tree = (0.45, 0.005) if is_orange else (0.25, 0.025)
+    is_smooth = typical_edge < 0.14 and strong_edge < 0.7 and colour_spread < most_spread
+    if is_smooth and _tree_share(result, inside) > least_tree:
         return None
     return "no round field of view and no retinal vessels, like an everyday picture or a document"
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from pathlib import Path, PurePosixPath
 
 from retinaseg.cohort.store import Record
@@ -10,12 +11,12 @@ from retinaseg.imaging.files import write_bytes
 
 FILE_COLUMNS = ("mask", "probability", "overlay")
 # A spreadsheet would run the first kind of name, and turn the second into a number or a date.
-NOT_TEXT = re.compile(r"[\s=+\-@'\"＝＋－＠].*|[\d\s.,:/%eE+-]+|true|false", re.DOTALL | re.IGNORECASE)  # noqa: RUF001
+NOT_TEXT = re.compile(r"""[\s=+\-@'"].*|[\d\s.,:/%e+-]+|true|false""", re.DOTALL | re.IGNORECASE)
 
 
 def as_text(name: str) -> str:
     """The same path, in a form that a spreadsheet leaves alone."""
-    return f"./{name}" if NOT_TEXT.fullmatch(name) else name
+    return f"./{name}" if NOT_TEXT.fullmatch(unicodedata.normalize("NFKC", name)) else name
 
 
 def measure_columns(records: list[Record]) -> list[str]:
@@ -34,7 +35,9 @@ def write_table(path: Path, records: list[Record]) -> None:
         writer.writerow([*names, record.status, record.reason, *files, *values])
     # Excel needs the mark to read other scripts; `file` comes first so that `image` never bears it.
     content = text.getvalue()
-    write_bytes(path, content.encode("utf-8" if content.isascii() else "utf-8-sig", "backslashreplace"))
+    write_bytes(
+        path, content.encode("utf-8" if content.isascii() else "utf-8-sig", "backslashreplace")
+    )
 
 
 def rounded(value: float | None) -> float | None:

@@ -14,3 +14,4 @@ data:
   preprocessing: clahe
   patches_per_image: 250
   batch_size: 16
+  warped: 0.3

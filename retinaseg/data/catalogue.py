@@ -48,7 +48,9 @@ def find_public(name: str, root: Path) -> list[Sample]:
     for found in files.values():
         if "image" not in found:
             raise UserError(f"{next(iter(found.values()))} has no image. Unpack {name} again.")
-    return [Sample(id, id[: layout.subject_length], **files[id]) for id in layout.ids if id in files]
+    return [
+        Sample(id, id[: layout.subject_length], **files[id]) for id in layout.ids if id in files
+    ]
 
 
 def open_split(dataset: str, root: str | Path | None = None, split: str | None = None) -> Split:
@@ -84,7 +86,11 @@ def open_split(dataset: str, root: str | Path | None = None, split: str | None =
 def _outside_fold(samples: list[Sample], split: str, named: list[str]) -> set[str]:
     subjects = list(dict.fromkeys(sample.subject for sample in samples))
     match = re.fullmatch(r"fold:(\d+)/(\d+)", split)
-    if not match or not 1 <= int(match[1]) <= int(match[2]) or not 1 < int(match[2]) <= len(subjects):
+    if (
+        not match
+        or not 1 <= int(match[1]) <= int(match[2])
+        or not 1 < int(match[2]) <= len(subjects)
+    ):
         raise UserError(
             f"There is no split '{split}'. Choose {', '.join(named)}, "
             f"or fold:K/N with K from 1 to N and N from 2 to {len(subjects)}."

@@ -90,7 +90,9 @@ class FundusDataModule(LightningDataModule):
     ) -> None:
         super().__init__()
         if dataset is None:
-            raise UserError("Name the data: give --config, such as dnet_drive.yaml, or --data.dataset.")
+            raise UserError(
+                "Name the data: give --config, such as dnet_drive.yaml, or --data.dataset."
+            )
         if fov_diameter and not 16 <= fov_diameter[0] <= fov_diameter[1]:
             raise UserError("Give --data.fov_diameter as [least, greatest], from 16 pixels up.")
         self.dataset, self.root, self.split_name = dataset_name(dataset), root, split
@@ -144,7 +146,9 @@ class FundusDataModule(LightningDataModule):
                 split = open_split(source.dataset, source.root)
             samples = split.training
             if not samples:
-                raise UserError(f"The split '{split.name}' of {split.dataset} has no training images.")
+                raise UserError(
+                    f"The split '{split.name}' of {split.dataset} has no training images."
+                )
             if split is self.split:
                 samples, validation = hold_out(samples, self.validation_subjects)
             if source.images == "all":
@@ -163,7 +167,9 @@ class FundusDataModule(LightningDataModule):
         pool = [PoolImage(image, augmenter, self.preprocessing, rng) for image in self._pick(rng)]
         batch_size = plan.batch_size or self.batch_size
         steps = max(1, round(len(pool) * self.patches_per_image * plan.share / batch_size / ranks))
-        return PatchBatches(pool, self.geometry, augmenter, seed, steps, batch_size, plan.only_class)
+        return PatchBatches(
+            pool, self.geometry, augmenter, seed, steps, batch_size, plan.only_class
+        )
 
     def _pick(self, rng: np.random.Generator) -> list[TrainingImage]:
         """An epoch's images, each as often as its chance says, to within one."""
@@ -187,7 +193,9 @@ class FundusDataModule(LightningDataModule):
         on_gpu = bool(trainer and trainer.strategy.root_device.type == "cuda")
         workers: int | None = self.num_workers
         if workers is None:
-            workers = min(8, (os.cpu_count() or 1) // trainer.num_devices) if trainer and on_gpu else 0
+            workers = (
+                min(8, (os.cpu_count() or 1) // trainer.num_devices) if trainer and on_gpu else 0
+            )
         batches = self.batches(trainer.current_epoch if trainer else 0, *self._place())
         return DataLoader(
             batches, None, num_workers=workers, pin_memory=on_gpu, generator=torch.Generator()
@@ -199,7 +207,9 @@ class FundusDataModule(LightningDataModule):
     def test_dataloader(self) -> Shard[Sample, Case]:
         return Shard(self.split.test, load_case, *self._place())
 
-    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
+    def transfer_batch_to_device(
+        self, batch: Any, device: torch.device, dataloader_idx: int
+    ) -> Any:
         """Whole images stay where they are: the segmenter moves what it needs."""
         if isinstance(batch, list):
             return batch

@@ -100,7 +100,9 @@ def _unpack(path: Path, folder: Path, nested: bool = True) -> None:
         for name, size, content in _members(path):
             target, total = folder / PurePosixPath(name), total + size
             if not target.resolve().is_relative_to(folder.resolve()) or total > MOST_BYTES:
-                raise UserError(f"{path.name} reaches outside its folder or past 2 GB. Get it again.")
+                raise UserError(
+                    f"{path.name} reaches outside its folder or past 2 GB. Get it again."
+                )
             target.parent.mkdir(parents=True, exist_ok=True)
             with target.open("wb") as file:
                 shutil.copyfileobj(content, file)

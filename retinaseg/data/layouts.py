@@ -44,7 +44,24 @@ class Layout:
 _DRIVE = tuple(f"{number:02}" for number in range(1, 41))
 _STARE = tuple(
     f"im{number:04}"
-    for number in (*range(1, 6), 44, 77, 81, 82, 139, 162, 163, 235, 236, 239, 240, 255, 291, 319, 324)
+    for number in (
+        *range(1, 6),
+        44,
+        77,
+        81,
+        82,
+        139,
+        162,
+        163,
+        235,
+        236,
+        239,
+        240,
+        255,
+        291,
+        319,
+        324,
+    )
 )
 _CHASE = tuple(f"{child:02}{eye}" for child in range(1, 15) for eye in "lr")
 _HRF = tuple(f"{number:02}_{kind}" for number in range(1, 16) for kind in ("dr", "g", "h"))

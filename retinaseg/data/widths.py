@@ -45,7 +45,9 @@ def quantile_thresholds(widths: np.ndarray, classes: int) -> list[float]:
     cuts = dict(zip((values[:-1] + values[1:]) / 2, np.cumsum(counts) / counts.sum(), strict=False))
     thresholds = []
     for index in range(1, classes):
-        nearest = min(cuts, key=lambda cut: abs(cuts[cut] - index / classes), default=values[-1] + 1)
+        nearest = min(
+            cuts, key=lambda cut: abs(cuts[cut] - index / classes), default=values[-1] + 1
+        )
         cuts.pop(nearest, None)
         thresholds.append(round(float(nearest), 2))
     return sorted(thresholds)

@@ -1,9 +1,11 @@
 """Scores pooled over pixels, by torchmetrics."""
 
+from statistics import fmean
+
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torchmetrics import MeanMetric, Metric, MetricCollection
+from torchmetrics import Metric, MetricCollection
 from torchmetrics.classification import (
     BinaryAccuracy,
     BinaryF1Score,
@@ -15,6 +17,7 @@ from torchmetrics.classification import (
 from torchmetrics.functional.classification import binary_f1_score
 
 from retinaseg.imaging.intensity import to_16_bits
+from retinaseg.inference.trainer import gather
 
 LEVELS = 65536
 
@@ -33,7 +36,9 @@ class Ranking(Metric):
         self.add_state("counts", torch.zeros(2, LEVELS, dtype=torch.long), dist_reduce_fx="sum")
 
     def update(self, levels: Tensor, target: Tensor) -> None:
-        self.counts += torch.bincount(levels + LEVELS * target.int(), minlength=2 * LEVELS).view(2, -1)
+        self.counts += torch.bincount(levels + LEVELS * target.int(), minlength=2 * LEVELS).view(
+            2, -1
+        )
 
     def compute(self) -> dict[str, Tensor]:
         """Also the best F1 at any threshold, and that threshold: for validation images only."""
@@ -66,7 +71,7 @@ class RegionScores(nn.Module):
             compute_groups=[list(kinds)],
         )
         self.ranking = Ranking()
-        self.dice = MeanMetric()
+        self.dice: list[float] = []
 
     def update(self, probability: np.ndarray, mask: np.ndarray, label: np.ndarray) -> None:
         """Add one image's pixels of the region."""
@@ -76,10 +81,11 @@ class RegionScores(nn.Module):
         )
         self.of_mask.update(found, target)
         self.ranking.update(levels, target)
-        self.dice.update(binary_f1_score(found, target, validate_args=False))
+        self.dice.append(float(binary_f1_score(found, target, validate_args=False)))
 
     def compute(self) -> dict[str, float]:
         scores = self.of_mask.compute()
         counts = dict(zip(("tp", "fp", "tn", "fn"), scores.pop("counts").tolist(), strict=False))
-        scores |= self.ranking.compute() | {"mean_dice": self.dice.compute()}
+        # An exact sum, so that the order of the ranks does not show in the last digit.
+        scores |= self.ranking.compute() | {"mean_dice": fmean(gather(self.dice))}
         return {name: float(value) for name, value in scores.items()} | counts

@@ -35,5 +35,7 @@ def protocol_lines(record: dict[str, Any]) -> list[str]:
         f"Inference  flips {'on' if protocol['flips'] else 'off'}, {protocol['precision']}{form}",
     ]
     if seen := protocol["seen_in_training"]:
-        lines.append(f"NOT A TEST RESULT: {len(seen)} of these images trained or tuned the weights.")
+        lines.append(
+            f"NOT A TEST RESULT: {len(seen)} of these images trained or tuned the weights."
+        )
     return lines

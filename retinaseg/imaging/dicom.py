@@ -48,7 +48,11 @@ def pixel_size_um(path: Path) -> float | None:
     import pydicom
 
     try:
-        rows, columns = map(float, pydicom.dcmread(path, specific_tags=["PixelSpacing"]).PixelSpacing)
+        rows, columns = map(
+            float, pydicom.dcmread(path, specific_tags=["PixelSpacing"]).PixelSpacing
+        )
     except (AttributeError, TypeError, ValueError):
         return None
-    return 500 * (rows + columns) if rows > 0 and math.isclose(rows, columns, rel_tol=0.01) else None
+    return (
+        500 * (rows + columns) if rows > 0 and math.isclose(rows, columns, rel_tol=0.01) else None
+    )

@@ -8,7 +8,15 @@ SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", "
 SUFFIXES |= {".ppm", ".pgm", ".pnm", ".jp2", ".dcm", ".dicom"}
 # Images that cannot be read here are listed all the same, so that each is reported.
 SUFFIXES |= {".heic", ".heif", ".avif", ".cr2", ".cr3", ".nef", ".dng", ".e2e", ".fda", ".fds"}
-SYSTEM_NAMES = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "dicomdir"}
+SYSTEM_NAMES = {
+    "__macosx",
+    ".ds_store",
+    "thumbs.db",
+    "desktop.ini",
+    "@eadir",
+    "$recycle.bin",
+    "dicomdir",
+}
 
 
 def plain_name(path: Path) -> str:
@@ -37,7 +45,10 @@ def walk(root: Path, skip: Callable[[Path], bool] = lambda _: False) -> Iterator
             yield folder
             return
         for entry in entries:
-            if entry.name.startswith("." if entry.is_dir() else "._") or entry.name.lower() in SYSTEM_NAMES:
+            if (
+                entry.name.startswith("." if entry.is_dir() else "._")
+                or entry.name.lower() in SYSTEM_NAMES
+            ):
                 continue
             if not entry.is_dir():
                 yield Path(entry)

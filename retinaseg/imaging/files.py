@@ -28,7 +28,7 @@ def read_image(path: Path) -> np.ndarray:
         if is_dicom(path):
             return as_rgb(read_dicom(path))
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            check_size(*Image.open(file).size)
+            check_size(*Image.open(file).size)  # type: ignore[arg-type]
             file.seek(0)
             encoded = np.frombuffer(file.read(), np.uint8)
         image = cv2.imdecode(encoded, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB)

@@ -10,7 +10,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from retinaseg.errors import UserError
 from retinaseg.inference import cas
 from retinaseg.inference.precision import fastest_dtype
 from retinaseg.inference.result import Photograph, Prepared, Segmentation, prepare
@@ -56,8 +55,6 @@ class Segmenter:
         device: torch.device,
         dtype: torch.dtype | None = None,
     ) -> None:
-        if settings.form != "fast" and not isinstance(network, CAS):
-            raise UserError(f"Only CAS weights have the form '{settings.form}'. Leave it out.")
         self.settings = settings
         self.device = device
         self.dtype = dtype or fastest_dtype(device)
@@ -84,7 +81,9 @@ class Segmenter:
     def _vote(self, network: CAS, image: Tensor) -> list[np.ndarray]:
         height, width = image.shape[2:]
         image = F.pad(image, (0, max(0, cas.PATCH - width), 0, max(0, cas.PATCH - height)))
-        experts = [partial(probabilities, expert, self.settings.flips) for expert in network.experts]
+        experts = [
+            partial(probabilities, expert, self.settings.flips) for expert in network.experts
+        ]
         if self.settings.form == "published":
             maps = cas.published(image, network.classifier, experts, self.settings.threshold)
         else:

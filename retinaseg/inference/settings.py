@@ -1,7 +1,7 @@
 """What prediction needs besides the network."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass
+from typing import Literal, get_args
 
 from retinaseg.errors import UserError
 from retinaseg.imaging.preprocess import Preprocessing
@@ -23,13 +23,5 @@ class Settings:
     def __post_init__(self) -> None:
         if not 0 < self.threshold < 1:
             raise UserError(f"The threshold must lie between 0 and 1, not {self.threshold}.")
-
-    def overridden(
-        self, threshold: float | None = None, flips: bool | None = None, form: Form | None = None
-    ) -> "Settings":
-        settings = replace(
-            self, flips=self.flips if flips is None else flips, form=form or self.form
-        )
-        if threshold is None:
-            return settings
-        return replace(settings, threshold=threshold, threshold_source="given as an option")
+        if self.form not in get_args(Form):
+            raise UserError(f"There is no form '{self.form}'. Choose {', '.join(get_args(Form))}.")

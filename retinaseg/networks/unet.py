@@ -7,8 +7,26 @@ from torch.nn import functional as F
 from retinaseg.networks.base import ConvNorm, Network, pad_to_multiple
 
 
+class Dropout(nn.Dropout):
+    """Takes four decisions from each random number: torch's own costs a CPU a quarter of a step."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        if not self.training or features.device.type != "cpu":
+            return super().forward(features)
+        bits = torch.empty(features.numel() // 4, dtype=torch.int64).random_(-(2**63), None)
+        draws = bits.view(torch.int16).view(features.permute(0, 2, 3, 1).shape).permute(0, 3, 1, 2)
+        kept = draws >= round((self.p - 0.5) * 2**16)
+        return features * kept.view(torch.uint8).to(features.dtype).div_(1 - self.p)
+
+
 def block(inputs: int, width: int, dropout: float) -> nn.Module:
-    return nn.Sequential(ConvNorm(inputs, width), nn.Dropout(dropout), ConvNorm(width, width))
+    # No batch norm straight after dropout: the variance that it learnt would be wrong without it.
+    return nn.Sequential(
+        ConvNorm(inputs, width),
+        Dropout(dropout),
+        nn.Conv2d(width, width, 3, padding=1),
+        nn.ReLU(inplace=True),
+    )
 
 
 class UNet(Network):

@@ -9,7 +9,7 @@ from lightning.pytorch.callbacks import Checkpoint
 from retinaseg.errors import UserError
 from retinaseg.imaging.files import replacing
 from retinaseg.training.runs import BEST, LAST
-from retinaseg.training.task import Task
+from retinaseg.training.task import Task, is_dry_run
 
 
 class RunCheckpoints(Checkpoint):
@@ -35,7 +35,7 @@ class RunCheckpoints(Checkpoint):
         self._save(trainer, LAST)
 
     def _save(self, trainer: Trainer, name: str) -> None:
-        if trainer.fast_dev_run:
+        if is_dry_run(trainer):
             return
         if trainer.is_global_zero:
             with replacing(self.run / name) as scratch:

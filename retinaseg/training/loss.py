@@ -39,9 +39,14 @@ class Loss:
         probability = logits.sigmoid()
         if self.dice:
             overlap = (weight * probability * label).sum()
-            loss += self.dice * (1 - (2 * overlap + 1) / ((weight * (probability + label)).sum() + 1))
+            loss += self.dice * (
+                1 - (2 * overlap + 1) / ((weight * (probability + label)).sum() + 1)
+            )
         if self.distance:
-            loss += self.distance * ((weight * (probability - label) ** 2).sum() / pixels + 1e-12).sqrt()
+            loss += (
+                self.distance
+                * ((weight * (probability - label) ** 2).sum() / pixels + 1e-12).sqrt()
+            )
         if self.penalty:
             loss += self.penalty * sum(p.square().sum() for p in network.parameters() if p.ndim > 1)
         if self.centreline:

@@ -19,7 +19,7 @@ from retinaseg.inference.settings import Settings
 from retinaseg.networks import CAS
 from retinaseg.training.loss import Loss
 from retinaseg.training.optimisation import Optimisation
-from retinaseg.training.task import Task
+from retinaseg.training.task import Task, is_dry_run
 from retinaseg.weights.checkpoint import Weights
 
 
@@ -107,7 +107,7 @@ class StagedCAS(Task):
             )
             for index, schedule in enumerate(self.schedules)
         ]
-        if not trainer.fast_dev_run:
+        if not is_dry_run(trainer):
             trainer.fit_loop.max_epochs = ends[-1]
 
     def _stage_lengths(self, trainer: Trainer) -> list[int]:
@@ -116,7 +116,7 @@ class StagedCAS(Task):
         # One class needs no classifier.
         lengths[0] *= len(self.names) > 1
         total, least = trainer.max_epochs, np.minimum(lengths, 1)
-        if total is None or total < 0 or total == lengths.sum() or trainer.fast_dev_run:
+        if total is None or total < 0 or total == lengths.sum() or is_dry_run(trainer):
             return lengths.tolist()
         if total < least.sum():
             raise UserError(f"CAS has {least.sum()} stages: --trainer.max_epochs must reach that.")

@@ -18,6 +18,11 @@ from retinaseg.networks import Network
 from retinaseg.weights.checkpoint import KEY, Weights
 
 
+def is_dry_run(trainer: Trainer) -> bool:
+    """Lightning's `fast_dev_run`, which writes nothing."""
+    return bool(trainer.fast_dev_run)  # type: ignore[attr-defined]
+
+
 class Task(LightningModule):
     """Trains `network` on a FundusDataModule. A threshold of None is chosen by validation."""
 
@@ -52,14 +57,16 @@ class Task(LightningModule):
     def plan_epochs(self, trainer: Trainer) -> None:
         """Settle the length of training."""
         if (trainer.max_epochs or -1) < 0 and trainer.max_steps < 0:
-            raise UserError("The learning rate needs an end to decay to: give --trainer.max_epochs.")
+            raise UserError(
+                "The learning rate needs an end to decay to: give --trainer.max_epochs."
+            )
 
     def setup(self, stage: str) -> None:
         if not self.attached:
             self.attach(self.trainer.datamodule)  # type: ignore[attr-defined]
             self.plan_epochs(self.trainer)
         # Each epoch has its own pool, and each rank its own patches and images.
-        self.trainer.reload_dataloaders_every_n_epochs = 1
+        self.trainer.reload_dataloaders_every_n_epochs = 1  # type: ignore[attr-defined]
         self.trainer._accelerator_connector.use_distributed_sampler = False
 
     def weights(self) -> Weights:

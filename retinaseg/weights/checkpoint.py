@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,8 @@ import torch
 
 from retinaseg.errors import UserError
 from retinaseg.imaging.files import replacing
-from retinaseg.inference.settings import Settings
-from retinaseg.networks import REGISTRY, Network
+from retinaseg.inference.settings import Form, Settings
+from retinaseg.networks import CAS, REGISTRY, Network
 from retinaseg.weights import locate
 
 FORMAT_VERSION = 1
@@ -33,6 +33,18 @@ class Weights:
     data: dict[str, Any] = field(default_factory=dict)
     seen: dict[str, str] = field(default_factory=dict)
     unfinished: str | None = None
+
+    def overridden(
+        self, threshold: float | None = None, flips: bool | None = None, form: Form | None = None
+    ) -> "Weights":
+        """With each explicit option in place of the stored setting."""
+        if form not in (None, "fast") and not isinstance(self.network, CAS):
+            raise UserError(f"Only CAS weights have the form '{form}'. Leave it out.")
+        changes: dict[str, Any] = {"threshold": threshold, "flips": flips, "form": form}
+        changes = {name: value for name, value in changes.items() if value is not None}
+        if "threshold" in changes:
+            changes["threshold_source"] = "given as an option"
+        return replace(self, settings=replace(self.settings, **changes))
 
     def description(self) -> dict[str, Any]:
         names = {architecture: name for name, architecture in REGISTRY.items()}

@@ -1,0 +1,126 @@
+import copy
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from retinaseg.inference.segmenter import fold_norms
+from retinaseg.inference.settings import Settings
+from retinaseg.networks import NIN, REGISTRY, DNet, UNet
+from retinaseg.training.loss import Loss
+from retinaseg.training.muon import Muon, orthogonalise
+from retinaseg.training.optimisation import Optimisation
+from retinaseg.weights.checkpoint import Weights, load_weights, save_for_sharing
+
+
+@pytest.fixture(params=sorted(REGISTRY))
+def network(request):
+    torch.manual_seed(0)
+    return REGISTRY[request.param]()
+
+
+def noise(network, *size):
+    return torch.randn(2, network.options["channels"], *size)
+
+
+def convolutions(module):
+    return [each for each in module.modules() if isinstance(each, nn.Conv2d)]
+
+
+@pytest.mark.parametrize("size", [(48, 48), (37, 61), (5, 18)])
+def test_any_size_in_and_the_same_out(network, size):
+    assert network.eval()(noise(network, *size)).shape == (2, 1, *size)
+
+
+def test_every_parameter_learns(network):
+    network(noise(network, 48, 48)).square().mean().backward()
+    trained = getattr(network, "pretrained", network)
+    assert all(parameter.grad.any() for parameter in trained.parameters())
+
+
+def test_folded_and_saved_networks_give_the_same_logits(network, tmp_path):
+    images = noise(network, 40, 40)
+    network(images)
+    expected = network.eval()(images)
+    assert torch.allclose(fold_norms(network)(images), expected, atol=1e-4)
+    settings = Settings("relative", (500, 600), 0.4, "fixed")
+    save_for_sharing(Weights(network, settings), tmp_path / "weights.pt")
+    loaded = load_weights(tmp_path / "weights.pt")
+    assert loaded.settings == settings
+    assert torch.allclose(loaded.network.eval()(images), expected, atol=5e-3)
+
+
+def test_dnet_is_table_1():
+    network = DNet(dilations=(1, 2, 3), msif_rates=(3, 5, 7))
+    assert [each.out_channels for each in convolutions(network.root)] == [32, 32, 64]
+    table = {1: (64, 128), 2: (64, 128), 3: (128, 256), 4: (256, 512), 5: (128, 256)}
+    for number, (width, out) in table.items():
+        units = [convolutions(unit.residual) for unit in getattr(network, f"block{number}")]
+        layers = [[(each.kernel_size[0], each.out_channels) for each in unit] for unit in units]
+        assert layers == [[(1, width), (3, width), (1, out)]] * 3
+        assert [unit[1].dilation[0] for unit in units] == ([1, 2, 3] if number > 3 else [1, 1, 1])
+    depthwise = [each for each in convolutions(network.fusion) if each.groups == 1024]
+    assert [each.dilation[0] for each in depthwise] == [3, 5, 7]
+    shapes = []
+    network.fusion.register_forward_hook(lambda _, given, got: shapes.extend([*given, got]))
+    network(torch.zeros(2, 4, 64, 96))
+    assert [each.shape[1:] for each in shapes] == [(1024, 4, 6), (256, 4, 6)]
+    assert len(convolutions(DNet(msif=False).fusion)) == 1
+
+
+def test_cas_networks_are_the_papers():
+    assert sorted(each.kernel_size[0] for each in convolutions(NIN())) == [1] * 6 + [3, 5, 5]
+    assert NIN(classes=4)(torch.zeros(2, 1, 48, 48)).shape == (2, 4)
+    widths = [each.out_channels for each in convolutions(UNet())]
+    assert widths == [32, 32, 64, 64, 128, 128, 64, 64, 32, 32, 2]
+    assert [each.p for each in UNet().modules() if isinstance(each, nn.Dropout)] == [0.2] * 5
+
+
+def test_equation_8_counts_only_the_fov():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(size=(2, 1, 6, 6))
+    label, inside = rng.random((2, 2, 1, 6, 6)) < 0.5
+    p, y = 1 / (1 + np.exp(-logits[inside])), label[inside]
+    layer = nn.Conv2d(2, 2, 1)
+    expected = -np.mean(np.log(np.where(y, p, 1 - p))) + np.sqrt(np.mean((p - y) ** 2))
+    expected += 0.1 * np.sum(layer.weight.detach().numpy() ** 2)
+    tensors = (torch.tensor(each, dtype=torch.float32) for each in (logits, label, inside))
+    found = Loss(dice=0, distance=1, penalty=0.1)(*tensors, layer)
+    assert found.item() == pytest.approx(expected, rel=1e-5)
+
+
+def test_the_papers_poly_schedule():
+    recipe = Optimisation("adam", 1e-4, warmup=0, power=0.9)
+    optimiser = recipe.build(nn.Linear(1, 1))
+    for step in (0, 250, 999):
+        recipe.set_rate(optimiser, step, 1000)
+        assert optimiser.param_groups[0]["lr"] == pytest.approx(1e-4 * (1 - step / 1000) ** 0.9)
+
+
+@pytest.mark.parametrize("shape", [(16, 144), (64, 16)])
+def test_orthogonalising_keeps_directions_and_evens_their_sizes(shape):
+    matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0))
+    left, _, right = torch.linalg.svd(matrix, full_matrices=False)
+    core = left.T @ orthogonalise(matrix[None])[0].float() @ right.T
+    assert torch.allclose(core, torch.eye(16), atol=0.35)
+
+
+def test_muon_steps_as_torchs_own_on_the_flattened_kernel():
+    torch.manual_seed(0)
+    kernel = nn.Parameter(torch.randn(32, 8, 3, 3))
+    matrix, start = nn.Parameter(kernel.detach().flatten(1).clone()), copy.deepcopy(kernel)
+    ours, theirs = Muon([kernel], 0.03, 0.1), torch.optim.Muon([matrix], 0.03, 0.1)
+    for _ in range(3):
+        kernel.grad = torch.randn_like(kernel)
+        matrix.grad = kernel.grad.flatten(1).clone()
+        ours.step()
+        theirs.step()
+    assert (kernel.flatten(1) - matrix).norm() < 0.05 * (kernel - start).norm()
+
+
+def test_dropout_drops_a_fifth_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropped = UNet().block1[1](torch.ones(4, 32, 48, 48))
+    assert (dropped == 0).float().mean((0, 2, 3)).tolist() == pytest.approx([0.2] * 32, abs=0.02)
+    assert dropped.mean().item() == pytest.approx(1, abs=0.01)

@@ -1,0 +1,68 @@
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from conftest import call, command, succeed
+from drawing import load
+
+PROJECT = Path(__file__).parents[1]
+
+
+def imported_by(code):
+    script = f"import sys\n{code}\nprint(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    return set(done.stdout.splitlines()[-1].split())
+
+
+def test_light_commands_import_no_torch_and_the_api_no_lightning():
+    calls = "main(['--help']); main(['--version']); assert main(['data', 'stare']) == 0"
+    assert "torch" not in imported_by(f"from retinaseg.cli.main import main; {calls}")
+    api = imported_by("import numpy, retinaseg; retinaseg.load().segment(numpy.eye(64)).mask")
+    assert "torch" in api
+    assert not api & {"lightning", "albumentations", "torchmetrics"}
+
+
+@pytest.mark.parametrize(
+    ("name", "option"),
+    [("fit", "--data.root"), ("test", "--threshold"), ("predict", "--save"), ("export", "--out")],
+)
+def test_help(name, option, capsys):
+    from retinaseg.cli.main import main
+
+    with pytest.raises(SystemExit, match="0"):
+        main([name, "--help"])
+    assert option in capsys.readouterr().out
+
+
+def test_an_unknown_command():
+    call("train").refused("train", "fit")
+
+
+def test_the_demo_says_where_its_pictures_are():
+    assert "demo/overlays" in succeed("demo").out
+    assert load("demo/masks/retina.jpg.png").shape == (1411, 1411)
+
+
+def test_a_built_wheel_holds_configs_weights_and_the_report():
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", Path.cwd()],
+        cwd=PROJECT,
+        check=True,
+    )
+    [wheel] = Path().glob("*.whl")
+    zipfile.ZipFile(wheel).extractall("site")
+    options = {"env": os.environ | {"PYTHONPATH": "site"}, "check": True, "capture_output": True}
+    where = subprocess.run([sys.executable, "-c", "import retinaseg; print(retinaseg)"], **options)
+    assert b"site/retinaseg" in where.stdout
+    printed = subprocess.run(
+        command("fit", "--config", "dnet_drive.yaml", "--print_config"), **options
+    )
+    assert b"DNet" in printed.stdout
+    subprocess.run(command("demo"), **options)
+    assert Path("demo/report.html").exists()
+    assert 0 < sum(path.stat().st_size for path in Path("site").rglob("*.pt")) < 25e6

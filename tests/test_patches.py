@@ -1,0 +1,68 @@
+import subprocess
+import sys
+
+import pytest
+import torch
+from torch.utils.data import DataLoader
+
+from retinaseg.data import patches
+from retinaseg.data.datamodule import FundusDataModule
+
+
+def prepared(seed=0, **options):
+    torch.manual_seed(seed)
+    data = FundusDataModule("stare", patches_per_image=16, batch_size=16, **options)
+    data.setup("fit")
+    return data
+
+
+def images(batches):
+    return torch.cat([batch["image"] for batch in batches])
+
+
+@pytest.mark.parametrize("augmentation", ["mild", "strong"])
+def test_the_seed_decides_and_every_worker_rank_and_epoch_differs(augmentation):
+    data = prepared(augmentation=augmentation)
+    first = images(data.batches(0))
+    assert first.shape == (128, 4, 48, 48)
+    assert torch.equal(first, images(prepared(augmentation=augmentation).batches(0)))
+    assert torch.equal(first, images(DataLoader(data.batches(0), None, num_workers=2)))
+    others = [
+        data.batches(1),
+        data.batches(0, 1),
+        prepared(1, augmentation=augmentation).batches(0),
+    ]
+    everything = torch.cat([first, *map(images, others)])
+    assert len(everything.flatten(1).unique(dim=0)) >= len(everything) - 1
+
+
+def test_ranks_share_an_epoch():
+    data = prepared()
+    assert len(data.batches(0, 0, 2)) == len(data.batches(0, 1, 2)) == len(data.batches(0)) / 2
+
+
+@pytest.mark.parametrize("warped", [0, 1])
+def test_patches_are_centred_in_the_fov_and_labels_follow_the_image(warped):
+    for batch in prepared(warped=warped).train_dataloader():
+        assert (batch["weight"][..., 23:25, 23:25].amax((1, 2, 3)) > 0.4).all()
+        inside = batch["weight"] > 0.5
+        pair = torch.stack([-batch["image"][:, 1:2][inside], batch["label"][inside]])
+        assert torch.corrcoef(pair)[0, 1] > 0.7
+
+
+def test_whole_images_are_preprocessed_once_an_epoch(monkeypatch):
+    data, calls, real = prepared(), [], patches.preprocess
+    monkeypatch.setattr(patches, "preprocess", lambda *given: calls.append(1) or real(*given))
+    assert len(images(data.batches(0))) == 128
+    assert len(calls) == 8
+
+
+def test_augmentation_does_not_reach_for_the_network(monkeypatch):
+    monkeypatch.delenv("NO_ALBUMENTATIONS_UPDATE", raising=False)
+    script = (
+        "import os, sys\n"
+        "reaching = ('socket.connect', 'socket.getaddrinfo', 'urllib.Request')\n"
+        "sys.addaudithook(lambda event, _: event in reaching and os._exit(7))\n"
+        "import retinaseg.data.augment"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
