@@ -1,5 +1,7 @@
 """Pictures for people. All are cut to the FOV and black outside it, where cameras write names."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -15,7 +17,9 @@ def preview(prepared: Prepared, mask: np.ndarray) -> tuple[np.ndarray, np.ndarra
     view = prepared.view
     zoom = min(1, LONGEST_SIDE / max(view.shape))
     shape = tuple(max(1, round(side * zoom)) for side in view.shape)
-    photograph = cv2.copyTo(prepared.photograph, view.inside())
+    # Without the notch, in case it is lettering that touches the rim.
+    inside = replace(view, fov=replace(view.fov, notch=None)).inside()
+    photograph = cv2.copyTo(prepared.photograph, inside)
     return resize(photograph, shape), resize(view.share(mask), shape)
 
 

@@ -9,7 +9,7 @@ model:
 data:
   dataset: folder
   validation_subjects: 0 # with few images, each one counts
-  fov_diameter: [540, 1024]
+  fov_diameter: [512, 1024]
   pool_size: 16
   patch_size: 64
   patches_per_image: 100

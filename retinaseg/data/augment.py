@@ -70,8 +70,11 @@ def _degraded(
     image: np.ndarray, vessels: np.ndarray, inside: np.ndarray, rng: Generator
 ) -> np.ndarray:
     """In the order that light meets them: retina, lens, illumination, sensor."""
-    if rng.random() < 0.2:
-        image = degrade.choroid(image, rng)
+    for texture, chance in ((degrade.choroid, 0.2), (degrade.mottle, 0.25)):
+        if rng.random() < chance:
+            image = texture(image, rng)
+    if rng.random() < 0.3:
+        image = degrade.light_reflex(image, vessels, rng)
     if rng.random() < 0.45:
         image = degrade.lesions(image, vessels.astype(np.float32) / 255, rng)
     if rng.random() < 0.45:
@@ -89,6 +92,8 @@ def _degraded(
     exposure = rng.uniform(0.15, 0.6) if rng.random() < 0.2 else 1.0
     # A camera meters the light, so that most of the green channel stays unclipped.
     image *= 255 * exposure / max(1, np.percentile(image[::8, ::8, 1], 95))
-    if rng.random() < 0.35:
-        image += rng.standard_normal(image.shape, np.float32) * rng.uniform(0.3, 3.5) * exposure
+    if rng.random() < 0.4:
+        channels = rng.choice([1, 3])
+        grain = rng.standard_normal((*inside.shape, channels), np.float32)
+        image += grain * (np.exp(rng.uniform(np.log(0.5), np.log(7))) * exposure)
     return cv2.convertScaleAbs(np.rint(image.clip(0, 255)), alpha=1 / exposure)

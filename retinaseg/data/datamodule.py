@@ -179,9 +179,12 @@ class FundusDataModule(LightningDataModule):
         picked = [self.images[i] for i in order[self.chances[order].cumsum().searchsorted(marks)]]
         if self.augmentation != "strong":
             return picked
-        # Large images are also shown smaller, so that no scale belongs to one camera.
+        # Half are shown at another scale, since a narrower camera angle gives wider vessels.
+        low, high = np.log(self.diameters) + np.log((0.9, 1.4))
         return [
-            image.zoomed(rng.uniform(min(1, self.diameters[0] / image.diameter), 1))
+            image.zoomed(np.exp(rng.uniform(low, high)) / image.diameter)
+            if rng.random() < 0.5
+            else image
             for image in picked
         ]
 

@@ -60,6 +60,21 @@ def choroid(image: np.ndarray, rng: Generator) -> np.ndarray:
     return cv2.multiply(image, cv2.merge([1 + streaks, 1 + 0.7 * streaks, 1 + 0.3 * streaks]))
 
 
+def mottle(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """Uneven pigment, and the sheen of a young retina."""
+    field = smooth_field(image.shape, int(rng.integers(50, 220)), rng) * rng.uniform(0.01, 0.05)
+    return cv2.multiply(image, cv2.merge([1 + field * rng.uniform(0.4, 1.2) for _ in range(3)]))
+
+
+def light_reflex(image: np.ndarray, vessels: np.ndarray, rng: Generator) -> np.ndarray:
+    """The bright stripe along the middle of a wide vessel."""
+    depth = cv2.distanceTransform((vessels > 127).view(np.uint8), cv2.DIST_L2, 3)
+    middle = (depth > 2.5) & (depth > 0.75 * cv2.dilate(depth, np.ones((7, 7))))
+    stripe = cv2.GaussianBlur(middle.astype(np.float32), (0, 0), rng.uniform(0.6, 1.2))
+    stripe *= (0.5 + 0.5 * smooth_field(image.shape, 10, rng)).clip(0, 1) * rng.uniform(0.08, 0.3)
+    return cv2.multiply(image, cv2.merge([1 + 0.5 * stripe, 1 + stripe, 1 + stripe]))
+
+
 def recolour(image: np.ndarray, rng: Generator) -> np.ndarray:
     """Red-free, grey, a scanning laser's two colours, or a cast."""
     matrices = [

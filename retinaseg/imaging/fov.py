@@ -1,6 +1,7 @@
 """Find the field of view (FOV): the part of the frame that shows the retina."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -18,12 +19,14 @@ SQUARE = np.ones((3, 3), np.uint8)
 class FieldOfView:
     """A convex outline, as (x, y) pixel centres, in a frame of `shape` (height, width).
 
-    `is_round` says that a camera's circular aperture was found.
+    `is_round` says that a camera's circular aperture was found, and `notch` outlines the tab on
+    its rim, which shows retina too.
     """
 
     outline: np.ndarray
     shape: tuple[int, int]
     is_round: bool = False
+    notch: np.ndarray | None = None
 
     @property
     def diameter(self) -> float:
@@ -37,7 +40,14 @@ class FieldOfView:
         return slice(top, bottom), slice(left, right)
 
     def mask(self) -> np.ndarray:
-        return fill(self.outline, self.shape).view(bool)
+        return self.drawn(self.shape, lambda points: points).view(bool)
+
+    def drawn(
+        self, shape: tuple[int, int], place: Callable[[np.ndarray], np.ndarray]
+    ) -> np.ndarray:
+        """As 0 or 1 on a canvas, to which `place` maps the frame's points."""
+        canvas = fill(place(self.outline), shape)
+        return canvas if self.notch is None else canvas | fill(place(self.notch), shape)
 
 
 def fill(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -50,7 +60,8 @@ def estimate_fov(image: np.ndarray) -> FieldOfView:
     height, width = image.shape[:2]
     step = math.ceil(max(height, width) / SEARCH_SIDE)
     small = np.ascontiguousarray(image[::step, ::step])
-    region = _find_region(cv2.medianBlur(stretch(small, float(small.max())), 3))
+    small = cv2.medianBlur(stretch(small, float(small.max())), 3)
+    region = _find_region(small)
     if region is None:
         corners = [[0, 0], [width - 1, 0], [width - 1, height - 1], [0, height - 1]]
         return FieldOfView(np.array(corners, float), (height, width))
@@ -63,13 +74,20 @@ def estimate_fov(image: np.ndarray) -> FieldOfView:
         inner = inner[:, left * step : (left + across - 1) * step + 1]
         if inner.shape != image.shape:
             fov, offset = estimate_fov(inner), np.array([left, top]) * step
-            return FieldOfView(fov.outline + offset, (height, width), fov.is_round)
+            notch = None if fov.notch is None else fov.notch + offset
+            return FieldOfView(fov.outline + offset, (height, width), fov.is_round, notch)
+
+    def in_frame(points: np.ndarray) -> np.ndarray:
+        at_far_edge = points == np.array(region.shape[::-1]) - 1
+        return np.where(at_far_edge, (width - 1, height - 1), points * step).astype(float)
 
     aperture = _aperture(region)
-    outline = hull.reshape(-1, 2).astype(float) if aperture is None else aperture
-    at_far_edge = outline == np.array(region.shape[::-1]) - 1
-    outline = np.where(at_far_edge, (width - 1, height - 1), outline * step)
-    return FieldOfView(outline, (height, width), aperture is not None)
+    if aperture is None:
+        return FieldOfView(in_frame(hull[:, 0]), (height, width))
+    notch = _notch(region, fill(aperture, region.shape), small)
+    return FieldOfView(
+        in_frame(aperture), (height, width), True, None if notch is None else in_frame(notch)
+    )
 
 
 def _find_region(image: np.ndarray) -> np.ndarray | None:
@@ -180,3 +198,18 @@ def _aperture(region: np.ndarray) -> np.ndarray | None:
     overlap = np.count_nonzero(disc & region)
     fits = overlap > 0.95 * np.count_nonzero(region) and overlap > 0.6 * np.count_nonzero(disc)
     return outline if fits else None
+
+
+def _notch(region: np.ndarray, disc: np.ndarray, image: np.ndarray) -> np.ndarray | None:
+    """The hull of a small bump on the disc with the colour of the retina beside it, if any."""
+    beyond = cv2.morphologyEx(region & (1 - disc), cv2.MORPH_OPEN, np.ones((7, 7)))
+    parts = cv2.findContours(beyond, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    if not parts:
+        return None
+    part = max(parts, key=cv2.contourArea)
+    if max(cv2.boundingRect(part)[2:]) > 0.1 * math.sqrt(cv2.countNonZero(disc)):
+        return None
+    bump = cv2.drawContours(np.zeros_like(disc), [part], 0, (1,), cv2.FILLED)
+    joined = cv2.dilate(bump, np.ones((13, 13))) & region
+    own, beside = (np.array(cv2.mean(image, mask)) for mask in (bump, joined & disc))
+    return _hull(joined)[:, 0] if np.abs(own - beside).max() < 0.3 * beside.max() else None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from retinaseg.imaging.fov import FieldOfView, fill
+from retinaseg.imaging.fov import FieldOfView
 from retinaseg.imaging.intensity import stretch
 
 
@@ -42,8 +42,8 @@ class View:
         """The FOV in the view, as 0 or 1."""
         rows, columns = self.fov.box
         zooms = np.divide(self.shape, self.box_shape)[::-1]
-        outline = (self.fov.outline - (columns.start, rows.start) + 0.5) * zooms - 0.5
-        return fill(outline, self.shape)
+        corner = (columns.start, rows.start)
+        return self.fov.drawn(self.shape, lambda points: (points - corner + 0.5) * zooms - 0.5)
 
     def photograph(self, image: np.ndarray) -> np.ndarray:
         """8-bit RGB, with the brightest part of the retina at 255."""
