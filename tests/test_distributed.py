@@ -49,4 +49,8 @@ def test_two_processes_give_what_one_gives(images, trained, tmp_path):
         )
         printed = on_two(*call, "--ckpt_path", trained, "--out", f"two/{call[0]}").out
     assert f"{images} segmented" in printed.splitlines()[-1]
-    assert contents("one") == contents("two")
+    assert contents("one/predict") == contents("two/predict")
+    assert contents("one/test/pictures") == contents("two/test/pictures")
+    one, two = (json.loads(Path(f"{n}/test/metrics.json").read_text()) for n in ("one", "two"))
+    assert one | {"seconds_per_image": 0} == two | {"seconds_per_image": 0}
+    assert len(two["per_image"]) == images

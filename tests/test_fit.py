@@ -15,6 +15,7 @@ from retinaseg.cli.configs import PACKAGED
 
 RUN = Path("runs/tiny/version_0")
 OVERLAYS = {"dnet_paper": "dnet_drive", "cas_paper": "cas_drive"}
+OVERLAYS |= {f"without_{name}": "compact_default" for name in ("stare", "chase", "hrf")}
 
 
 def state(path):
@@ -55,6 +56,7 @@ def test_training_learns_and_keeps_its_best_epoch(trained):
     scores = logged(run, "val_f1")
     checkpoint = torch.load(trained, weights_only=True)
     assert len(scores) == 3
+    assert drawing.load(run / "curves.png").shape[1] > 1500
     assert max(scores) > 0.9
     assert scores[checkpoint["epoch"]] == max(scores)
     stored = checkpoint["retinaseg"]["settings"]["threshold"]

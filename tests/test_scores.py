@@ -11,7 +11,7 @@ from sklearn import metrics
 
 from retinaseg.data.catalogue import open_split
 from retinaseg.data.samples import load_case, read_mask
-from retinaseg.evaluation.metrics import RegionScores
+from retinaseg.evaluation.metrics import areas, best_threshold, count, histogram, rates
 
 
 def by_scikit_learn(probability, mask, label):
@@ -21,13 +21,15 @@ def by_scikit_learn(probability, mask, label):
         "specificity": metrics.recall_score(label, mask, pos_label=False),
         "accuracy": metrics.accuracy_score(label, mask),
         "precision": metrics.precision_score(label, mask),
+        "mcc": metrics.matthews_corrcoef(label, mask),
+        "iou": metrics.jaccard_score(label, mask),
         "auc_roc": metrics.roc_auc_score(label, probability),
         "auc_pr": metrics.average_precision_score(label, probability),
     }
 
 
 def scores(*options):
-    succeed("test", *options, "--out", "scores")
+    succeed("test", *options, "--out", "scores", "--overwrite")
     return json.loads(Path("scores/metrics.json").read_text())
 
 
@@ -38,15 +40,16 @@ def test_scores_agree_with_scikit_learn(seed):
     # Clipping makes ties at both ends, and the last value rounds to just over 1.
     probability = (0.3 + 0.4 * label + rng.normal(0, 0.25, 6000)).clip(0, 1).astype(np.float32)
     probability[-1] = 1.0000001
-    region = RegionScores()
-    for part in np.split(np.arange(6000), [500, 4000]):
-        region.update(probability[part], probability[part] > 0.5, label[part])
-    found = region.compute()
+    parts = np.split(np.arange(6000), [500, 4000])
+    levels = sum(histogram(probability[part], label[part]) for part in parts)
+    found = rates(sum(count(probability[part] > 0.5, label[part]) for part in parts)) | areas(
+        levels
+    )
     for name, value in by_scikit_learn(probability.clip(0, 1), probability > 0.5, label).items():
         assert found[name] == pytest.approx(value, abs=2e-5), name
     precision, recall, _ = metrics.precision_recall_curve(label, probability)
     best = np.max(2 * precision * recall / (precision + recall + 1e-12))
-    assert metrics.f1_score(label, probability > found["best_threshold"]) == pytest.approx(
+    assert metrics.f1_score(label, probability > best_threshold(levels)[0]) == pytest.approx(
         best, abs=1e-4
     )
 
@@ -73,7 +76,7 @@ def test_test_scores_the_files_that_predict_writes(trained, datasets):
 
 def test_the_protocol_is_printed_and_an_explicit_threshold_wins(trained):
     printed = succeed("test", "--ckpt_path", trained, "--out", "own").out
-    for words in ("split 20/20", "20 test images", "Inside the FOV", "2 validation images"):
+    for words in ("split 20/20", "20 test images", "inside the FOV", "2 validation images"):
         assert words in printed
     strict = scores("--ckpt_path", trained, "--threshold", 0.99, "--flips")
     own = json.loads(Path("own/metrics.json").read_text())
@@ -86,7 +89,7 @@ def test_the_protocol_is_printed_and_an_explicit_threshold_wins(trained):
 
 def test_a_config_gives_only_the_data(trained):
     record = scores("--ckpt_path", trained, "--config", "cas_chase.yaml")
-    assert record == scores("--ckpt_path", trained, "--data.dataset", "CHASE_DB1")
+    assert record["fov"] == scores("--ckpt_path", trained, "--data.dataset", "CHASE_DB1")["fov"]
     assert record["protocol"]["images"] == ["11l", "11r", "12l", "12r", "13l", "13r", "14l", "14r"]
 
 
@@ -99,6 +102,9 @@ def test_images_that_trained_the_weights_are_refused_even_renamed(trained, datas
     call("test", *options, "--out", "scores").refused("new.png", "--allow_seen")
     assert not Path("scores").exists()
     assert scores(*options, "--allow_seen")["protocol"]["seen_in_training"] == ["new.png"]
+    for table in ("scores", "per_image"):
+        for suffix in ("csv", "md", "tex"):
+            assert "NOT A TEST RESULT" in Path(f"scores/{table}.{suffix}").read_text()
 
 
 def test_drive_without_test_labels_trains_but_does_not_test(tiny, tmp_path):
@@ -143,12 +149,10 @@ def test_a_checkpoint_runs_nothing_and_is_never_fetched(trained, tiny):
     ],
 )
 def test_second_observers_counts(folder, region, expected):
-    split, pooled = open_split(folder, REAL_DATA / folder), RegionScores()
+    split, found = open_split(folder, REAL_DATA / folder), 0
     for sample in split.training + split.test:
         if sample.second:
             case = load_case(sample)
-            where = case.region if region == "fov" else np.ones_like(case.region)
-            second = read_mask(sample.second, case.image.shape)[where]
-            pooled.update(second.astype(np.float32), second, case.label[where])
-    found = pooled.compute()
-    assert {name: found[name] for name in expected} == expected
+            where = case.region if region == "fov" else ...
+            found += count(read_mask(sample.second, case.image.shape)[where], case.label[where])
+    assert expected.items() <= dict(zip(("tp", "fp", "tn", "fn"), found, strict=True)).items()

@@ -1,8 +1,12 @@
 """Terminal output. Markup is off, so that a file's name is always shown as it is."""
 
+import sys
+
 from rich.console import Console
 
-out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+# A log file has no width to fit, so its tables are not squeezed.
+WIDTH = None if sys.stdout.isatty() else 160
+out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, width=WIDTH)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
 

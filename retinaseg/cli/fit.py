@@ -11,6 +11,7 @@ from retinaseg.cli.console import out, say
 from retinaseg.cli.trainer_command import TrainerCommand
 from retinaseg.data.datamodule import FundusDataModule
 from retinaseg.errors import UserError
+from retinaseg.evaluation.plots import draw_training
 from retinaseg.imaging.files import write_bytes
 from retinaseg.training.checkpoints import RunCheckpoints
 from retinaseg.training.runs import BEST, CONFIG, LAST, claim_run
@@ -70,6 +71,7 @@ class Fit(TrainerCommand):
             trainer.loggers = [*trainer.loggers, CSVLogger(run or self.root, "logs")]
         trainer.fit(model, datamodule=datamodule, ckpt_path=resume, weights_only=True)
         if trainer.is_global_zero and run:
+            draw_training(run)
             finished = (run / BEST).exists()
             say(f"Best weights: {run / BEST}" if finished else f"Resume from {run / LAST}")
 
@@ -95,8 +97,9 @@ class Fit(TrainerCommand):
         epochs = checkpoint["epoch"] + 1
         if epochs >= (self.trainer.max_epochs or 0) > 0:
             raise UserError(f"{path} has had all its epochs. To go on, raise --trainer.max_epochs.")
-        run, has_ended = path.parent.parent, epochs >= checkpoint["max_epochs"] > 0
-        return run if path.match(LAST) and (run / CONFIG).exists() and not has_ended else None
+        run = path.parent.parent
+        is_open = path.match(LAST) and (run / CONFIG).exists() and not checkpoint["has_ended"]
+        return run if is_open else None
 
     def _introduce(self, run: Path) -> None:
         data, network = self.datamodule, self.model.network

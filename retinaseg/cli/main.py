@@ -10,6 +10,9 @@ COMMANDS = {
     "predict": "segment and measure a photograph, or a folder of them",
     "fit": "train a model",
     "test": "score a model on a dataset's test images",
+    "score": "score any tool's probability maps or masks",
+    "compare": "put several results in one table and one plot",
+    "crossval": "cross-validate: k-fold or leave-one-out",
     "data": "download or unpack a public dataset, and check it",
     "export": "write weights as ONNX, or as a small file to share",
     "demo": "segment a sample photograph",
@@ -18,7 +21,7 @@ HELP = f"""usage: retinaseg COMMAND [options]
 
 Find the blood vessels in fundus photographs. Research software, not for diagnosis.
 
-{chr(10).join(f"  {name:9}{purpose}" for name, purpose in COMMANDS.items())}
+{chr(10).join(f"  {name:10}{purpose}" for name, purpose in COMMANDS.items())}
 
   retinaseg predict photos/ --out out/
   retinaseg fit --config dnet_drive.yaml

@@ -1,25 +1,24 @@
 """`retinaseg test`."""
 
-import json
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from lightning.pytorch.cli import LightningArgumentParser
 
-from retinaseg import __version__
 from retinaseg.cli.configs import run_name
-from retinaseg.cli.console import out, say
+from retinaseg.cli.results import publish, results_folder
 from retinaseg.cli.weights_command import WeightsCommand
 from retinaseg.data.datamodule import FundusDataModule
 from retinaseg.data.layouts import OWN_FOLDER, dataset_name
+from retinaseg.data.samples import Sample, load_case
 from retinaseg.errors import UserError
-from retinaseg.evaluation.tables import protocol_lines, score_table
+from retinaseg.evaluation.record import Result, data_protocol
 from retinaseg.evaluation.task import Evaluation
-from retinaseg.imaging.files import sha256_of_file, write_bytes
+from retinaseg.imaging.files import sha256_of_file
 from retinaseg.networks import CAS
-from retinaseg.training.runs import BEST, CONFIG, latest_checkpoint
+from retinaseg.training.runs import BEST, CONFIG, claim_run, latest_checkpoint
 from retinaseg.weights import locate
+from retinaseg.weights.checkpoint import Weights
 
 
 class Test(WeightsCommand):
@@ -30,7 +29,8 @@ class Test(WeightsCommand):
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         super().add_arguments_to_parser(parser)
         parser.add_lightning_class_args(FundusDataModule, "data")
-        parser.add_argument("--out", help="The folder for metrics.json; by default a new one.")
+        parser.add_argument("--out", help="The folder for the results; by default a new one.")
+        parser.add_argument("--overwrite", action="store_true", help="Replace a result in --out.")
         parser.add_argument(
             "--allow_seen",
             action="store_true",
@@ -42,7 +42,7 @@ class Test(WeightsCommand):
         weights = self.open_weights(self.source)
         self._complete_data(weights.data)
         self.start()
-        self.model = Evaluation(weights, self.options.allow_seen)
+        self.model = Evaluation(weights)
 
     def _latest(self) -> Path:
         for config in self.configs:
@@ -61,52 +61,39 @@ class Test(WeightsCommand):
 
     def test(self, model: Evaluation, datamodule: FundusDataModule) -> None:
         datamodule.setup("test")
+        if self.trainer.is_global_zero:
+            seen = self._check(model.weights, datamodule.split.test)
+            model.folder = self._folder()
         self.trainer.test(model, datamodule=datamodule, verbose=False)
         if not self.trainer.is_global_zero:
             return
-        if model.seen and not model.allow_seen:
+        settings = model.weights.settings
+        protocol = data_protocol(datamodule.split) | {
+            "threshold_source": settings.threshold_source,
+            "flips": settings.flips,
+            "form": settings.form if isinstance(model.weights.network, CAS) else None,
+            "precision": self.trainer.precision,
+            "seen_in_training": seen,
+        }
+        source = {"name": self.source, "sha256": sha256_of_file(locate(self.source))}
+        publish(Result.of(model.tallies, settings.threshold, protocol, source), model.folder)
+
+    def _check(self, weights: Weights, samples: list[Sample]) -> list[str]:
+        """Read every test image before anything is written; return those the weights have seen."""
+        seen = [each.image.name for each in samples if load_case(each).fingerprint in weights.seen]
+        if seen and not self.options.allow_seen:
             raise UserError(
-                f"These test images trained or tuned the weights: {', '.join(model.seen)}. "
+                f"These test images trained or tuned the weights: {', '.join(seen)}. "
                 "Test on others, or add --allow_seen for a score that is marked as such."
             )
-        record = self._record(model, datamodule)
-        out.print(score_table(record), soft_wrap=False)
-        say("\n".join(protocol_lines(record)))
-        path = self._folder() / "metrics.json"
-        write_bytes(path, json.dumps(record, indent=2).encode() + b"\n")
-        say(f"Written to {path}")
-
-    def _record(self, model: Evaluation, data: FundusDataModule) -> dict[str, Any]:
-        settings, samples = model.weights.settings, data.split.test
-        masks = sum(sample.fov is not None for sample in samples)
-        origin = {0: "estimated", len(samples): "the dataset's masks"}
-        return {
-            "threshold": settings.threshold,
-            **model.scores,
-            "protocol": {
-                "dataset": data.dataset,
-                "split": data.split.name,
-                "images": [sample.id for sample in samples],
-                "fov": origin.get(masks, f"{masks} given masks, the others estimated"),
-                "threshold_source": settings.threshold_source,
-                "flips": settings.flips,
-                "form": settings.form if isinstance(model.weights.network, CAS) else None,
-                "precision": self.trainer.precision,
-                "seen_in_training": model.seen,
-            },
-            "weights": self.source,
-            "weights_sha256": sha256_of_file(locate(self.source)),
-            "version": __version__,
-        }
+        return seen
 
     def _folder(self) -> Path:
         if self.options.out:
-            return Path(self.options.out).expanduser()
+            return results_folder(self.options.out, self.options.overwrite)
         path = locate(self.source)
         in_run = path.parent.name == "checkpoints"
-        parent = (path.parent.parent if in_run else self.root / path.stem) / "test"
-        folders = (parent / f"version_{version}" for version in count())
-        return next(folder for folder in folders if not folder.exists())
+        return claim_run(path.parent.parent if in_run else self.root / path.stem, "test")
 
 
 def run(arguments: list[str]) -> int:

@@ -46,16 +46,25 @@ def read_named(path: Path) -> np.ndarray:
         raise UserError(f"{path}: {error}. Replace the file.") from None
 
 
-def read_mask(path: Path, shape: tuple[int, ...]) -> np.ndarray:
-    """True where a mask is bright, whether saved as 0/1, 0/255, 16 bits, palette or colour."""
+def read_like(path: Path, shape: tuple[int, ...]) -> np.ndarray:
+    """A file that belongs to an image of this shape."""
     pixels = read_named(path)
     if pixels.shape[:2] != shape[:2]:
         raise UserError(
             f"{path} is {pixels.shape[1]}×{pixels.shape[0]}, but its image is "
             f"{shape[1]}×{shape[0]}. Save both at one size."
         )
+    return pixels
+
+
+def brightest_channel(pixels: np.ndarray) -> np.ndarray:
     red, green, blue = cv2.split(pixels)
-    level = cv2.max(cv2.max(red, green), blue)
+    return cv2.max(cv2.max(red, green), blue)
+
+
+def read_mask(path: Path, shape: tuple[int, ...]) -> np.ndarray:
+    """True where a mask is bright, whether saved as 0/1, 0/255, 16 bits, palette or colour."""
+    level = brightest_channel(read_like(path, shape))
     low, high = float(level.min()), float(level.max())
     return level > ((low + high) / 2 if high > low else 0)
 

@@ -1,91 +1,78 @@
-"""Scores pooled over pixels, by torchmetrics."""
-
-from statistics import fmean
+"""Scores from sums that add up over images and ranks. Leading dimensions are kept throughout."""
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torchmetrics import Metric, MetricCollection
-from torchmetrics.classification import (
-    BinaryAccuracy,
-    BinaryF1Score,
-    BinaryPrecision,
-    BinaryRecall,
-    BinarySpecificity,
-    BinaryStatScores,
-)
-from torchmetrics.functional.classification import binary_f1_score
+from torchmetrics import classification
+from torchmetrics.functional.classification import binary_stat_scores
 
 from retinaseg.imaging.intensity import to_16_bits
-from retinaseg.inference.trainer import gather
 
 LEVELS = 65536
+COUNTS = ("tp", "fp", "tn", "fn")
+RATES = {
+    "f1": classification.BinaryF1Score,
+    "sensitivity": classification.BinaryRecall,
+    "specificity": classification.BinarySpecificity,
+    "accuracy": classification.BinaryAccuracy,
+    "precision": classification.BinaryPrecision,
+}
 
 
-class Ranking(Metric):
-    """The areas under the ROC and precision-recall curves, from a histogram of 16-bit scores.
+def count(mask: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """`COUNTS` of two boolean arrays."""
+    found, target = (torch.from_numpy(array.reshape(1, -1)) for array in (mask, label))
+    return binary_stat_scores(found, target, validate_args=False).numpy()[:4]
+
+
+def histogram(probability: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """(2, LEVELS): background's and vessels' pixels at each 16-bit probability.
 
     torchmetrics' exact AUROC keeps every pixel, and its binned one reads 0.001 low.
     """
-
-    full_state_update = False
-    counts: Tensor
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.add_state("counts", torch.zeros(2, LEVELS, dtype=torch.long), dist_reduce_fx="sum")
-
-    def update(self, levels: Tensor, target: Tensor) -> None:
-        self.counts += torch.bincount(levels + LEVELS * target.int(), minlength=2 * LEVELS).view(
-            2, -1
-        )
-
-    def compute(self) -> dict[str, Tensor]:
-        """Also the best F1 at any threshold, and that threshold: for validation images only."""
-        background, vessel = self.counts.cpu().flip(1).double()
-        false, true = background.cumsum(0), vessel.cumsum(0)
-        f1 = (2 * true / (true + false + true[-1]))[1:-1]
-        return {
-            "auc_roc": (background * (true - vessel / 2)).sum() / (false[-1] * true[-1]),
-            "auc_pr": (vessel * true / (true + false).clamp(min=1)).sum() / true[-1],
-            "best_f1": f1.max(),
-            "best_threshold": (LEVELS - 2.5 - f1.argmax()) / (LEVELS - 1),
-        }
+    levels = to_16_bits(probability)
+    everything, vessel = (np.bincount(a, minlength=LEVELS) for a in (levels.ravel(), levels[label]))
+    return np.stack([everything - vessel, vessel]).astype(np.int32)
 
 
-class RegionScores(nn.Module):
-    """Every score of one region, summed over images and over ranks."""
+def rates(counts: np.ndarray) -> dict[str, np.ndarray]:
+    """Of counts (..., 4)."""
+    columns = torch.from_numpy(counts.reshape(-1, 4).T.astype(float))
+    scores = {}
+    for name, kind in RATES.items():
+        metric = kind(validate_args=False, sync_on_compute=False)
+        # An empty update marks the metric as fed; the counts then come in as its state.
+        metric.update(*torch.zeros(2, 1, 0, dtype=torch.bool))
+        metric.merge_state(dict(zip(COUNTS, columns, strict=True)))
+        scores[name] = metric.compute().numpy().reshape(counts.shape[:-1])
+    tp, fp, tn, fn = np.moveaxis(counts.astype(float), -1, 0)
+    margins = np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
+    return scores | {"iou": ratio(tp, tp + fp + fn), "mcc": ratio(tp * tn - fp * fn, margins)}
 
-    def __init__(self) -> None:
-        super().__init__()
-        kinds = {
-            "counts": BinaryStatScores,
-            "f1": BinaryF1Score,
-            "sensitivity": BinaryRecall,
-            "specificity": BinarySpecificity,
-            "accuracy": BinaryAccuracy,
-            "precision": BinaryPrecision,
-        }
-        self.of_mask = MetricCollection(
-            {name: kind(validate_args=False) for name, kind in kinds.items()},
-            compute_groups=[list(kinds)],
-        )
-        self.ranking = Ranking()
-        self.dice: list[float] = []
 
-    def update(self, probability: np.ndarray, mask: np.ndarray, label: np.ndarray) -> None:
-        """Add one image's pixels of the region."""
-        levels, found, target = (
-            torch.from_numpy(array.ravel()).to(self.ranking.device)
-            for array in (to_16_bits(probability).astype(np.int32), mask, label)
-        )
-        self.of_mask.update(found, target)
-        self.ranking.update(levels, target)
-        self.dice.append(float(binary_f1_score(found, target, validate_args=False)))
+def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """0 where there is nothing to divide by, as in torchmetrics."""
+    return part / np.where(whole == 0, 1, whole)
 
-    def compute(self) -> dict[str, float]:
-        scores = self.of_mask.compute()
-        counts = dict(zip(("tp", "fp", "tn", "fn"), scores.pop("counts").tolist(), strict=False))
-        # An exact sum, so that the order of the ranks does not show in the last digit.
-        scores |= self.ranking.compute() | {"mean_dice": fmean(gather(self.dice))}
-        return {name: float(value) for name, value in scores.items()} | counts
+
+def above(histograms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """False and true positives as the threshold falls through the levels."""
+    false, true = np.moveaxis(histograms[..., ::-1].cumsum(-1, dtype=float), -2, 0)
+    return false, true
+
+
+def areas(histograms: np.ndarray) -> dict[str, np.ndarray]:
+    """Under the ROC curve, and under the precision-recall curve as average precision."""
+    background, vessel = np.moveaxis(histograms[..., ::-1], -2, 0)
+    false, true = above(histograms)
+    pairs = false[..., -1] * true[..., -1]
+    return {
+        "auc_roc": ratio((background * (true - vessel / 2)).sum(-1), pairs),
+        "auc_pr": ratio((vessel * ratio(true, true + false)).sum(-1), true[..., -1]),
+    }
+
+
+def best_threshold(pooled: np.ndarray) -> tuple[float, float]:
+    """The threshold with the best F1, and that F1: for validation images only."""
+    false, true = above(pooled)
+    f1 = ratio(2 * true, true + false + true[-1])[1:-1]
+    return float((LEVELS - 2.5 - f1.argmax()) / (LEVELS - 1)), float(f1.max())

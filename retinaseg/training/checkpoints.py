@@ -9,7 +9,7 @@ from lightning.pytorch.callbacks import Checkpoint
 from retinaseg.errors import UserError
 from retinaseg.imaging.files import replacing
 from retinaseg.training.runs import BEST, LAST
-from retinaseg.training.task import Task, is_dry_run
+from retinaseg.training.task import Task, has_ended, is_dry_run
 
 
 class RunCheckpoints(Checkpoint):
@@ -25,12 +25,10 @@ class RunCheckpoints(Checkpoint):
         # Before saving, so that a diverged epoch never replaces a sound one.
         if not all(parameter.isfinite().all() for parameter in task.parameters()):
             raise UserError("Training diverged: the weights hold NaN. Lower the learning rate.")
-        is_end = trainer.global_step == trainer.max_steps or trainer.should_stop
-        is_end |= trainer.current_epoch + 1 == trainer.max_epochs
         if task.score is not None and task.score >= (self.best_score or 0):
             self.best_score = task.score
             self._save(trainer, BEST)
-        elif is_end and self.best_score is None and not task.weights().unfinished:
+        elif has_ended(trainer) and self.best_score is None and not task.weights().unfinished:
             self._save(trainer, BEST)
         self._save(trainer, LAST)
 

@@ -10,10 +10,10 @@ from lightning import LightningModule, Trainer
 from retinaseg.data.datamodule import FundusDataModule
 from retinaseg.data.samples import Case
 from retinaseg.errors import UserError
-from retinaseg.evaluation.metrics import RegionScores
+from retinaseg.evaluation.metrics import areas, best_threshold, count, histogram, rates
 from retinaseg.imaging.preprocess import CHANNELS
 from retinaseg.inference.settings import Settings
-from retinaseg.inference.trainer import segmenter_for
+from retinaseg.inference.trainer import gather, segmenter_for
 from retinaseg.networks import Network
 from retinaseg.weights.checkpoint import KEY, Weights
 
@@ -21,6 +21,12 @@ from retinaseg.weights.checkpoint import KEY, Weights
 def is_dry_run(trainer: Trainer) -> bool:
     """Lightning's `fast_dev_run`, which writes nothing."""
     return bool(trainer.fast_dev_run)  # type: ignore[attr-defined]
+
+
+def has_ended(trainer: Trainer) -> bool:
+    """At the end of an epoch: whether it is the last."""
+    is_last = trainer.current_epoch + 1 == trainer.max_epochs
+    return is_last or trainer.global_step == trainer.max_steps or trainer.should_stop
 
 
 class Task(LightningModule):
@@ -82,8 +88,7 @@ class Task(LightningModule):
 
     def on_validation_epoch_start(self) -> None:
         self.segmenter = segmenter_for(self.trainer, self.network, self.validation_settings())
-        # In a tuple, it stays out of the module's parameters and out of DDP's reach.
-        self.scores = (RegionScores().to(self.device),)
+        self.sums: list[tuple[np.ndarray, np.ndarray]] = []
 
     def validation_settings(self) -> Settings:
         return self.settings
@@ -91,25 +96,25 @@ class Task(LightningModule):
     def validation_step(self, cases: list[Case]) -> None:
         for case in cases:
             result = self.segmenter.segment(case.image)
-            planes = (result.probability, result.mask, case.label)
-            self.scores[0].update(*(plane[case.region] for plane in planes))
+            where, label = case.region, case.label[case.region]
+            self.sums.append(
+                (count(result.mask[where], label), histogram(result.probability[where], label))
+            )
 
     def on_validation_epoch_end(self) -> None:
-        scores = self.scores[0].compute()
-        self.score = scores["f1"]
+        counts, levels = (np.sum(parts, 0) for parts in zip(*gather(self.sums), strict=True))
+        self.score = float(rates(counts)["f1"])
         if self.threshold is None:
-            self.score = scores["best_f1"]
-            self.settings = replace(
-                self.settings,
-                threshold=scores["best_threshold"],
-                threshold_source=f"best F1 on {len(self.data.validation)} validation images",
-            )
-        self.log_dict({"val_f1": self.score, "val_auc": scores["auc_roc"]}, prog_bar=True)
+            threshold, self.score = best_threshold(levels)
+            source = f"best F1 on {len(self.data.validation)} validation images"
+            self.settings = replace(self.settings, threshold=threshold, threshold_source=source)
+        scores = {"val_f1": self.score, "val_auc": float(areas(levels)["auc_roc"])}
+        self.log_dict(scores, prog_bar=True)
         self.log("threshold", self.settings.threshold)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint[KEY] = self.weights().description()
-        checkpoint["seed"], checkpoint["max_epochs"] = self.data.seed, self.trainer.max_epochs
+        checkpoint["seed"], checkpoint["has_ended"] = self.data.seed, has_ended(self.trainer)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self.data.seed = checkpoint["seed"]

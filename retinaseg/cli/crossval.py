@@ -1,0 +1,84 @@
+"""`retinaseg crossval`."""
+
+import subprocess
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+
+from retinaseg.cli.console import say
+from retinaseg.errors import UserError
+from retinaseg.training.runs import LAST
+
+
+def run(arguments: list[str]) -> int:
+    parser = ArgumentParser(
+        "retinaseg crossval",
+        description="Train and test on each fold of subjects, and pool the results. "
+        "Other options go to `fit`. The same command resumes.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--folds", default="5", help="how many; or `all` for leave-one-out")
+    parser.add_argument("--out", type=Path, required=True, help="the folder for runs and results")
+    options, fit_options = parser.parse_known_args(arguments)
+    import yaml
+
+    from retinaseg.cli.results import publish
+    from retinaseg.data.catalogue import open_split
+    from retinaseg.evaluation.record import Result
+    from retinaseg.imaging.files import write_bytes
+
+    folder = options.out.expanduser()
+    config = _retinaseg("fit", *fit_options, "--print_config", capture=True)
+    data = yaml.safe_load(config)["data"]
+    if not data["dataset"]:
+        raise UserError("Name the model and the data: give --config, such as compact_stare.yaml.")
+    halves = open_split(data["dataset"], data["root"], "fold:1/2")
+    subjects = len({sample.subject for sample in halves.training + halves.test})
+    folds = (
+        subjects
+        if options.folds == "all"
+        else int(options.folds)
+        if options.folds.isdecimal()
+        else 0
+    )
+    if not 2 <= folds <= subjects:
+        raise UserError(f"Give --folds from 2 to {subjects}, or `all`.")
+    recipe, content = folder / "recipe.yaml", f"# {folds} folds\n".encode() + config
+    if recipe.exists() and recipe.read_bytes() != content:
+        raise UserError(f"{folder} holds folds of another recipe, {recipe}. Give another --out.")
+    write_bytes(recipe, content)
+
+    parts = [Result.load(_fold(recipe, fold, folds)) for fold in range(1, folds + 1)]
+    protocol = parts[0].record["protocol"]
+    protocol["split"] = protocol["split"].replace(f"fold:1/{folds}", f"{folds} folds by subject")
+    tallies = [tally for part in parts for tally in part.tallies]
+    thresholds = [part.record["threshold"] for part in parts]
+    threshold = thresholds[0] if len(set(thresholds)) == 1 else thresholds
+    publish(Result.of(tallies, threshold, protocol, {"name": str(recipe)}), folder)
+    return 0
+
+
+def _fold(recipe: Path, fold: int, folds: int) -> Path:
+    """Do what is missing of one fold, and return the folder of its scores."""
+    from retinaseg.weights.checkpoint import read_checkpoint
+
+    root = recipe.parent / f"fold_{fold}"
+    scores = root / "scores"
+    if (scores / "metrics.json").exists():
+        return scores
+    say(f"Fold {fold} of {folds}")
+    common = (f"--trainer.default_root_dir={root}", f"--data.split=fold:{fold}/{folds}")
+    last = next(root.glob(f"*/version_*/{LAST}"), None)
+    if not last or not read_checkpoint(last)["has_ended"]:
+        _retinaseg("fit", f"--config={recipe}", *common, *[f"--ckpt_path={last}"] * bool(last))
+    _retinaseg("test", f"--config={recipe}", *common, f"--out={scores}")
+    return scores
+
+
+def _retinaseg(*arguments: str, capture: bool = False) -> bytes:
+    """In a process of its own, since Lightning starts further ranks by repeating the command."""
+    command = [sys.executable, "-m", "retinaseg", *arguments]
+    done = subprocess.run(command, stdout=subprocess.PIPE if capture else None)
+    if done.returncode:
+        raise SystemExit(2)
+    return done.stdout

@@ -1,0 +1,62 @@
+"""Another tool's probability maps or masks, matched to a dataset's test images."""
+
+import re
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from retinaseg.data.samples import Sample, brightest_channel, read_like
+from retinaseg.errors import UserError
+from retinaseg.imaging.discovery import has_image_suffix, plain_name, walk
+
+
+def match_maps(folder: Path, samples: list[Sample], skip: Path) -> dict[str, Path]:
+    """Each sample's map: the one file with its id in the name. Other files are passed over."""
+    if not folder.is_dir():
+        raise UserError(f"There is no folder {folder}. Give the folder that holds the maps.")
+    patterns = {sample.id: _whole(PurePosixPath(sample.id).name) for sample in samples}
+    maps: dict[str, Path] = {}
+    for path in filter(
+        has_image_suffix, walk(folder, lambda each: each.resolve() == skip.resolve())
+    ):
+        stem = Path(plain_name(path)).stem
+        found = {
+            id: match[0] for id, pattern in patterns.items() if (match := pattern.search(stem))
+        }
+        # "eye 1 left" is not also a map of "eye 1".
+        ids = [
+            id for id in found if not any(found[id] in x and found[id] != x for x in found.values())
+        ]
+        if len(ids) > 1:
+            raise UserError(f"{path} could be the map of {' or '.join(ids)}. Rename it.")
+        if ids and maps.setdefault(ids[0], path) != path:
+            raise UserError(f"{maps[ids[0]]} and {path} are both maps of {ids[0]}. Keep one.")
+    if missing := [sample.image.name for sample in samples if sample.id not in maps]:
+        raise UserError(
+            f"{folder} has no map for {', '.join(missing)}. Name each map after its test image."
+        )
+    return maps
+
+
+def _whole(id: str) -> re.Pattern[str]:
+    """An id that is not part of a longer number or word."""
+    before, after = (r"\d" if end.isdigit() else r"[^\W\d_]" for end in (id[0], id[-1]))
+    return re.compile(f"(?<!{before}){re.escape(id)}(?!{after})")
+
+
+def read_map(path: Path, shape: tuple[int, ...]) -> np.ndarray:
+    """Probabilities from 0 to 1. A file of two colours is a mask, and the brighter is vessel."""
+    pixels = read_like(path, shape)
+    plane = brightest_channel(pixels)
+    low, peak = float(plane.min()), float(plane.max())
+    if low < peak and ((plane == low) | (plane == peak)).all():
+        return (plane == peak).astype(np.float32)
+    if (pixels < 0.9 * plane[..., None] - 8).any():
+        raise UserError(f"{path} is in colour. Give grey probability maps or masks.")
+    if plane.dtype == np.float32 and (low < 0 or peak > 1):
+        raise UserError(f"{path} has values outside 0 to 1. Give probabilities, not logits.")
+    if plane.dtype == np.uint16 and 0 < peak <= 255:
+        raise UserError(f"{path} has 16 bits but no value over 255. Scale it to 65535.")
+    return plane.astype(np.float32) / (
+        1 if plane.dtype == np.float32 else np.iinfo(plane.dtype).max
+    )
