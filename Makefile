@@ -22,6 +22,7 @@ lint: $(VENV)/installed-dev
 bench: $(VENV)/installed
 	$(BIN)/python benchmarks/predict.py
 	$(BIN)/python benchmarks/cas_forms.py
+	$(BIN)/python benchmarks/robustness.py
 
 # On Linux, PyPI's torch brings gigabytes of CUDA. Without a GPU, try a CPU build first: from
 # pip's own sources, then from PyTorch's index.

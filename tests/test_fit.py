@@ -108,7 +108,14 @@ def test_fine_tuning_starts_from_the_weights_and_remembers_their_images(trained,
     drawing.write_own(tmp_path / "own")
     succeed(
         *("fit", "--config", "finetune.yaml", "--data.root", "own", "--model.weights", trained),
-        *("--trainer.max_steps", 1, "--model.optimisation.lr", 1e-9, "--data.fov_diameter", "null"),
+        *(
+            "--trainer.max_steps",
+            1,
+            "--model.optimisation.lr",
+            1e-9,
+            "--data.preprocessing",
+            "relative",
+        ),
     )
     tuned = "runs/finetune/version_0/checkpoints/best.ckpt"
     kernel = "network.stem.0.0.weight"

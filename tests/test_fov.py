@@ -63,3 +63,9 @@ def test_real_fields_of_view(name):
             assert iou(estimate, case.region) >= 0.98, case.sample.id
         assert estimate[case.label].mean() > 0.99, case.sample.id
         assert 0.6 < estimate.mean() < 0.9, case.sample.id
+
+
+@pytest.mark.parametrize("veil", [(170, 170, 170), (170, 150, 110)])
+def test_a_veil_over_the_whole_frame(retina, veil):
+    veiled = (retina / 4 + veil).astype(np.uint8)
+    assert iou(estimate_fov(veiled).mask(), estimate_fov(retina).mask()) > 0.98

@@ -30,6 +30,7 @@ def spoilt(image):
         "nearly black": image * 0.03,
         "hazy": np.where(inside, 0.15 * blurred + 170, image),
         "blurred": blurred,
+        "veiled": image / 4 + np.array([180, 170, 140]),
         "glare": np.where(inside, image + 200 * glare, image),
         "overexposed": image * 2.5,
         "dark and grey": image[..., 1] * 0.12 + rng.normal(0, 0.7, image.shape[:2]),

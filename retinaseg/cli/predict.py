@@ -82,6 +82,7 @@ class Predict(WeightsCommand):
         store = model.job.store
         records = sorted(store.records(), key=lambda record: record.image)
         write_table(store.folder / TABLE, records)
+        say(f"Weights: {self.source}, threshold {model.weights.settings.threshold:.4g}")
         say(f"Results: {store.folder / TABLE}")
         if "report" in model.job.outputs or (store.folder / REPORT).exists():
             write_report(store.folder / REPORT, records, store.method())

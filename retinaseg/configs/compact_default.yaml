@@ -5,7 +5,7 @@ model:
   init_args:
     network:
       class_path: Compact
-      init_args: {widths: [16, 32, 64, 80, 96]}
+      init_args: {channels: 3, widths: [16, 32, 64, 80, 96]}
     optimisation: {lr: 0.02, weight_decay: 0.1}
     threshold: 0.5
     flips: false
@@ -17,6 +17,7 @@ data:
     - {dataset: stare, images: all}
     - {dataset: chase, images: all}
     - {dataset: hrf, images: all, weight: 1.25}
+  preprocessing: red_green
   fov_diameter: [512, 1024]
   augmentation: strong
   pool_size: 30

@@ -9,6 +9,7 @@ model:
 data:
   dataset: folder
   validation_subjects: 0 # with few images, each one counts
+  preprocessing: red_green
   fov_diameter: [512, 1024]
   pool_size: 16
   patch_size: 64

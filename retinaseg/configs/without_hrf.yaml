@@ -1,4 +1,4 @@
-# Leave HRF out of the default recipe, at a quarter of its length. Lay it on top:
+# Leave HRF out of the default recipe, at a fifth of its length. Lay it on top:
 # --config compact_default.yaml --config without_hrf.yaml
 data:
   dataset: hrf
@@ -7,5 +7,5 @@ data:
     - {dataset: stare, images: all}
     - {dataset: chase, images: all}
 trainer:
-  max_epochs: 25
-  check_val_every_n_epoch: 25
+  max_epochs: 20
+  check_val_every_n_epoch: 20

@@ -1,4 +1,4 @@
-# Leave STARE out of the default recipe, at a quarter of its length. Lay it on top:
+# Leave STARE out of the default recipe, at a fifth of its length. Lay it on top:
 # --config compact_default.yaml --config without_stare.yaml
 data:
   dataset: stare
@@ -7,5 +7,5 @@ data:
     - {dataset: chase, images: all}
     - {dataset: hrf, images: all, weight: 1.25}
 trainer:
-  max_epochs: 25
-  check_val_every_n_epoch: 25
+  max_epochs: 20
+  check_val_every_n_epoch: 20

@@ -57,7 +57,7 @@ class FundusDataModule(LightningDataModule):
         validation_subjects: How many subjects leave the training images for validation.
         train_on: Train on these in place of `dataset`. If it is not among them, its whole
             training split is the validation set.
-        preprocessing: Colour relative to its background, or CAS's grey, CLAHE and gamma.
+        preprocessing: Colours relative to their background, with or without blue; or CAS's.
         fov_diameter: The least and greatest FOV diameter that the network sees, in pixels.
             By default, the range of the training images.
         patch_size: The side of a patch, in pixels.

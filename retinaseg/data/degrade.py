@@ -76,15 +76,17 @@ def light_reflex(image: np.ndarray, vessels: np.ndarray, rng: Generator) -> np.n
 
 
 def recolour(image: np.ndarray, rng: Generator) -> np.ndarray:
-    """Red-free, grey, a scanning laser's two colours, or a cast."""
+    """Red-free, grey, a scanning laser's two colours, a cast, or boosted saturation."""
     matrices = [
         np.array([[0, 1, 0]] * 3),
         np.array([[0.3, 0.59, 0.11]] * 3),
         np.array([[rng.uniform(0.3, 0.8), rng.uniform(0, 0.4), 0], [0, 1.3, 0], [0, 0, 0]]),
         np.array([[0, 0, 0], [0, 1, 0], [0, 0, rng.random()]]),
         np.diag(rng.uniform(0.5, 1.4, 3)) + rng.uniform(0, 0.2, (3, 3)),
+        np.eye(3) + rng.uniform(0.2, 0.9) * (np.eye(3) - np.array([0.15, 0.75, 0.1])),
     ]
-    return cv2.transform(image, matrices[rng.choice(5, p=(0.3, 0.1, 0.15, 0.05, 0.4))].astype("f4"))
+    matrix = matrices[rng.choice(6, p=(0.25, 0.1, 0.15, 0.05, 0.25, 0.2))]
+    return cv2.transform(image, matrix.astype(np.float32))
 
 
 def narrower_field(inside: np.ndarray, rng: Generator) -> np.ndarray:

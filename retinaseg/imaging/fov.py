@@ -156,7 +156,10 @@ def _edge_sharpness(
     stray = np.median(distance[inside == 0])
     is_dark = colour.max() + stray < 0.45 * brightness
     is_plain = stray <= 2 and np.ptp(colour) < 12
-    return sharpness if (is_dark or is_plain) and sharpness > 0.07 * brightness else 0.0
+    # A veil over the whole frame tints the surround and weakens the edge, so the size must fit.
+    is_veiled = 0.4 < inside.mean() < 0.9 and stray <= max(2, 0.2 * sharpness)
+    least = 0.04 if is_veiled else 0.07 if is_dark or is_plain else np.inf
+    return sharpness if sharpness > least * brightness else 0.0
 
 
 def _fit_circle(points: np.ndarray) -> tuple[np.ndarray, float]:

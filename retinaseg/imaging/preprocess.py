@@ -5,8 +5,8 @@ from typing import Literal
 import cv2
 import numpy as np
 
-Preprocessing = Literal["relative", "clahe"]
-CHANNELS: dict[Preprocessing, int] = {"relative": 4, "clahe": 1}
+Preprocessing = Literal["relative", "red_green", "clahe"]
+CHANNELS: dict[Preprocessing, int] = {"relative": 4, "red_green": 3, "clahe": 1}
 
 
 def preprocess(image: np.ndarray, inside: np.ndarray, method: Preprocessing) -> np.ndarray:
@@ -14,13 +14,15 @@ def preprocess(image: np.ndarray, inside: np.ndarray, method: Preprocessing) -> 
     core = cv2.erode(inside, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))
     if not core[::3, ::3].any():
         return np.zeros((*inside.shape, CHANNELS[method]), np.float32)
-    return relative(image, core) if method == "relative" else clahe(image, core)
+    # Blue differs most between cameras: in some, vessels are brighter than the retina.
+    return clahe(image, core) if method == "clahe" else relative(image, core, CHANNELS[method])
 
 
-def relative(image: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    """Each colour against its own background, in units of the nearby contrast; then green."""
+def relative(image: np.ndarray, inside: np.ndarray, channels: int) -> np.ndarray:
+    """Colours against their backgrounds, in units of nearby contrast; the last plane is green."""
     level = _median_inside(image[..., 1], inside) + 1
-    pixels = cv2.copyTo(cv2.cvtColor(image, cv2.COLOR_RGB2RGBA), inside).astype(np.float32)
+    planes = image if channels == 3 else cv2.cvtColor(image, cv2.COLOR_RGB2RGBA)
+    pixels = cv2.copyTo(planes, inside).astype(np.float32)
     background = _blur_inside(pixels, inside, 1 / 50)
     contrast = cv2.subtract(pixels, background)
     background += 0.15 * level
@@ -31,8 +33,8 @@ def relative(image: np.ndarray, inside: np.ndarray) -> np.ndarray:
     typical = _median_inside(strength, inside) + 0.002
     nearby = _blur_inside(np.minimum(strength, 4 * typical) * inside, inside, 1 / 20)
     gain = inside / (12 * np.sqrt(typical * (nearby + 0.002)))
-    contrast = cv2.multiply(contrast, cv2.merge([gain] * 4), contrast)
-    contrast[..., 3] = pixels[..., 1] * (0.3 / level)
+    contrast = cv2.multiply(contrast, cv2.merge([gain] * channels), contrast)
+    contrast[..., -1] = pixels[..., 1] * (0.3 / level)
     np.tanh(contrast, out=contrast)
     contrast *= 3
     return contrast

@@ -34,7 +34,7 @@ class Compact(Network):
     """Strided residual levels with additive skips.
 
     Args:
-        channels: Input channels: 4 for `relative` preprocessing, 1 for `clahe`.
+        channels: Input channels: 4 for `relative` preprocessing, 3 for `red_green`, 1 for `clahe`.
         widths: Channels at full size, at a half, at a quarter and so on.
     """
 

@@ -84,7 +84,7 @@ class DNet(Network):
     """A dilated residual encoder at 1/16, multi-scale fusion, and a decoder with skips.
 
     Args:
-        channels: Input channels: 4 for `relative` preprocessing, 1 for `clahe`.
+        channels: Input channels: 4 for `relative` preprocessing, 3 for `red_green`, 1 for `clahe`.
         dilations: Of the three units of block 4, and of block 5.
         msif: Use multi-scale information fusion; without it, one 1×1 convolution stands there.
         msif_rates: Dilations of MSIF's three depthwise-separable branches.

@@ -35,7 +35,7 @@ class UNet(Network):
     The output is the difference of the two class scores: its sigmoid is their softmax.
 
     Args:
-        channels: Input channels: 4 for `relative` preprocessing, 1 for `clahe`.
+        channels: Input channels: 4 for `relative` preprocessing, 3 for `red_green`, 1 for `clahe`.
         dropout: Between the two convolutions of each block.
     """
 

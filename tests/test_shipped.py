@@ -1,0 +1,48 @@
+"""The shipped weights' masks of the demo photograph are pinned in pinned/.
+
+After retraining, look at the new mask from `retinaseg predict`, and put it there.
+"""
+
+from pathlib import Path
+
+import pytest
+import skimage.data
+from conftest import REAL_DATA, needs_real_data, succeed
+from drawing import dice, load
+from test_comparing import record
+
+import retinaseg
+from retinaseg.weights import shipped
+
+PINNED = Path(__file__).parent / "pinned"
+
+
+def test_the_shipped_names_and_sizes():
+    sizes = {name: path.stat().st_size for name, path in shipped().items()}
+    assert sorted(sizes) == ["cas-drive", "compact-drive", "default", "dnet-drive"]
+    assert sizes["default"] < 5e6
+    assert sum(sizes.values()) < 25e6
+
+
+@pytest.mark.parametrize("name", sorted(shipped()))
+def test_the_demo_photographs_mask(name):
+    mask = retinaseg.load(name).segment(skimage.data.retina()).mask
+    # Number formats differ between machines, and move a few edge pixels.
+    assert dice(mask, load(PINNED / f"{name}.png") > 0) > 0.993
+
+
+def test_cas_forms_agree_on_a_real_photograph(retina):
+    strip = retina[310:380]
+    fast, published = (
+        retinaseg.load("cas-drive", form=f).segment(strip) for f in ("fast", "published")
+    )
+    assert dice(fast.mask, published.mask) > 0.95
+
+
+@needs_real_data
+@pytest.mark.parametrize(
+    ("name", "f1"), [("dnet-drive", 0.83), ("cas-drive", 0.83), ("default", 0.825)]
+)
+def test_scores_on_drive_hold(name, f1):
+    succeed("test", "--ckpt_path", name, "--data.root", REAL_DATA / "DRIVE", "--out", "out")
+    assert record("out")["fov"]["f1"] >= f1
