@@ -1,24 +1,29 @@
 """How far to trust a mask, judged without labels."""
 
+import cv2
 import numpy as np
 
 from retinaseg.inference.result import Segmentation
 
-COLUMNS = ("quality_score", "uncertainty_fraction")
-# About what a sharp photograph shows, as a share of the FOV.
-TYPICAL_DENSITY = 0.1
+GRID = 12
 
 
 def assess(result: Segmentation) -> dict[str, float | None]:
     """`uncertainty_fraction` is one minus the Dice that the probabilities themselves expect.
 
-    That misses vessels of which no trace is left, so `quality_score` also falls when few are seen.
+    That overlooks vessels of which no trace is left, so `quality_score` also falls with the share
+    of the FOV in which none were found. Its exponents were fitted to degraded training images.
     """
-    probability = result.view_probability[result.view.inside().view(bool)]
-    found = probability[probability > result.threshold]
-    expected_dice = float(2 * found.sum() / (probability.sum() + len(found) + 1e-6))
-    visible = min(1.0, float(found.sum()) / max(1, len(probability)) / TYPICAL_DENSITY)
+    inside = result.view.inside().view(bool)
+    probability = result.view_probability * inside
+    found = probability > result.threshold
+    expected_dice = float(2 * probability[found].sum() / (probability.sum() + found.sum() + 1e-6))
+    vessel_cells, fov_cells = (
+        cv2.resize(plane.astype(np.float32), (GRID, GRID), interpolation=cv2.INTER_AREA)
+        for plane in (found, inside)
+    )
+    reached = np.sum((vessel_cells > 0.005) & (fov_cells > 0.5)) / max(1, np.sum(fov_cells > 0.5))
     return {
-        "quality_score": expected_dice * float(np.sqrt(2 * visible / (1 + visible))),
+        "quality_score": float(expected_dice**1.3 * reached**0.5),
         "uncertainty_fraction": 1 - expected_dice,
     }

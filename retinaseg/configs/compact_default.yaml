@@ -9,6 +9,7 @@ model:
     optimisation: {lr: 0.02, weight_decay: 0.1}
     threshold: 0.5
     flips: false
+    shrink_above: 660
 data:
   dataset: drive
   validation_subjects: 0

@@ -28,7 +28,8 @@ class Prepared:
 def prepare(image: Photograph, settings: Settings) -> Prepared:
     is_path = isinstance(image, str | os.PathLike)
     pixels = read_image(Path(image)) if is_path else as_rgb(np.asarray(image))  # type: ignore[arg-type]
-    view = View.within(estimate_fov(pixels), settings.fov_diameter)
+    fov = estimate_fov(pixels)
+    view = View(fov, settings.working_diameter(fov.diameter) / fov.diameter)
     photograph = view.photograph(pixels)
     planes = preprocess(photograph, view.inside(), settings.preprocessing)
     return Prepared(view, photograph, planes.transpose(2, 0, 1)[None])

@@ -11,14 +11,24 @@ Form = Literal["fast", "published", "pretrained"]
 
 @dataclass(frozen=True)
 class Settings:
-    """Stored with the weights. A FOV is scaled into the range `fov_diameter`, in pixels."""
+    """Stored with the weights. A FOV is scaled into the range `fov_diameter`, in pixels.
+
+    Before that, one wider than `shrink_above` is shrunk by up to a third, but not below it.
+    """
 
     preprocessing: Preprocessing
     fov_diameter: tuple[float, float]
     threshold: float
     threshold_source: str
     flips: bool = False
+    shrink_above: float | None = None
     form: Form = "fast"
+
+    def working_diameter(self, diameter: float) -> float:
+        # Near a sensor's own resolution, the grain hides wide, faint vessels from the network.
+        if self.shrink_above and diameter > self.shrink_above:
+            diameter = max(self.shrink_above, diameter * 2 / 3)
+        return min(max(diameter, self.fov_diameter[0]), self.fov_diameter[1])
 
     def __post_init__(self) -> None:
         if not 0 < self.threshold < 1:

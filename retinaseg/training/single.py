@@ -1,7 +1,7 @@
 """Train one network."""
 
 import torch
-from jsonargparse.typing import OpenUnitInterval
+from jsonargparse.typing import OpenUnitInterval, PositiveFloat
 from torch import Tensor
 
 from retinaseg.errors import UserError
@@ -22,6 +22,7 @@ class SingleNetwork(Task):
         optimisation: The optimiser and its schedule.
         threshold: On the probability. By default, the one with the best validation F1.
         flips: Store flip averaging with the weights, as their default.
+        shrink_above: In inference, shrink a FOV wider than this by up to a third, not below it.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class SingleNetwork(Task):
         optimisation: Optimisation = Optimisation(),
         threshold: OpenUnitInterval | None = None,
         flips: bool = False,
+        shrink_above: PositiveFloat | None = None,
     ) -> None:
         start = load_weights(weights) if weights else None
         if start and network:
@@ -39,7 +41,7 @@ class SingleNetwork(Task):
         network = start.network if start else network
         if network is None or isinstance(network, CAS):
             raise UserError("Give --model.network (DNet, Compact or UNet), or weights of one.")
-        super().__init__(network, threshold, flips)
+        super().__init__(network, threshold, flips, shrink_above)
         self.loss, self.optimisation = loss, optimisation
         self.seen_before = start.seen if start else {}
 

@@ -32,10 +32,17 @@ def has_ended(trainer: Trainer) -> bool:
 class Task(LightningModule):
     """Trains `network` on a FundusDataModule. A threshold of None is chosen by validation."""
 
-    def __init__(self, network: Network, threshold: float | None, flips: bool) -> None:
+    def __init__(
+        self,
+        network: Network,
+        threshold: float | None,
+        flips: bool,
+        shrink_above: float | None = None,
+    ) -> None:
         super().__init__()
         self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.threshold, self.flips = threshold, flips
+        self.shrink_above = shrink_above and float(shrink_above)
         self.seen_before: dict[str, str] = {}
         self.attached = False
         # This epoch's validation F1, if the epoch may be the best one.
@@ -57,7 +64,9 @@ class Task(LightningModule):
         self.data, self.attached = data, True
         source = "not tuned" if self.threshold is None else "fixed before training"
         threshold = 0.5 if self.threshold is None else float(self.threshold)
-        self.settings = Settings(data.preprocessing, data.diameters, threshold, source, self.flips)
+        self.settings = Settings(
+            data.preprocessing, data.diameters, threshold, source, self.flips, self.shrink_above
+        )
         self.weights().description()
 
     def plan_epochs(self, trainer: Trainer) -> None:
@@ -119,4 +128,6 @@ class Task(LightningModule):
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self.data.seed = checkpoint["seed"]
         if self.threshold is None:
-            self.settings = replace(Settings(**checkpoint[KEY]["settings"]), flips=self.flips)
+            stored = checkpoint[KEY]["settings"]
+            tuned = {key: stored[key] for key in ("threshold", "threshold_source")}
+            self.settings = replace(self.settings, **tuned)
