@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import torch
 from torch.utils.data import DataLoader
@@ -66,3 +67,11 @@ def test_augmentation_does_not_reach_for_the_network(monkeypatch):
         "import retinaseg.data.augment"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_zoomed_label_is_bolder_when_shrunk_and_finer_when_enlarged():
+    ramp = np.arange(256, dtype=np.uint8)[None]
+    assert np.array_equal(patches.redrawn(ramp, 1), ramp)
+    shrunk, enlarged = patches.redrawn(ramp, 0.5)[0], patches.redrawn(ramp, 2)[0]
+    assert enlarged[128] < 128 < shrunk[128]
+    assert (shrunk[0], shrunk[255], enlarged[0], enlarged[255]) == (0, 255, 0, 255)

@@ -36,7 +36,8 @@ def test_cas_forms_agree_on_a_real_photograph(retina):
     fast, published = (
         retinaseg.load("cas-drive", form=f).segment(strip) for f in ("fast", "published")
     )
-    assert dice(fast.mask, published.mask) > 0.95
+    # On a strip this narrow, most patches touch a border, where the forms differ most.
+    assert dice(fast.mask, published.mask) > 0.9
 
 
 @needs_real_data

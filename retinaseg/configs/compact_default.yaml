@@ -14,7 +14,7 @@ data:
   dataset: drive
   validation_subjects: 0
   train_on:
-    - {dataset: drive, weight: 1.5}
+    - {dataset: drive, weight: 2}
     - {dataset: stare, images: all}
     - {dataset: chase, images: all}
     - {dataset: hrf, images: all, weight: 1.25}
@@ -27,4 +27,4 @@ data:
   batch_size: 8
   warped: 0.3
 trainer:
-  max_epochs: 100
+  max_epochs: 80

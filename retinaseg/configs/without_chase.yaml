@@ -3,9 +3,9 @@
 data:
   dataset: chase
   train_on:
-    - {dataset: drive, weight: 1.5}
+    - {dataset: drive, weight: 2}
     - {dataset: stare, images: all}
     - {dataset: hrf, images: all, weight: 1.25}
 trainer:
-  max_epochs: 20
-  check_val_every_n_epoch: 20
+  max_epochs: 16
+  check_val_every_n_epoch: 16

@@ -19,6 +19,17 @@ if TYPE_CHECKING:
     from retinaseg.data.augment import Augmenter
 
 
+def redrawn(label: np.ndarray, zoom: float) -> np.ndarray:
+    """A zoomed label as it would be drawn at its new scale: bolder if shrunk, finer if enlarged.
+
+    Labellers draw to the nearest pixel, so coarse datasets have wider vessels than fine ones.
+    Zoomed as they are, their labels would contradict each other at one scale.
+    """
+    edge = np.clip(0.5 + 0.25 * np.log2(zoom), 0.22, 0.68)
+    curve = 0.5 + (np.linspace(0, 1, 256) - edge) * 0.5 / min(edge, 1 - edge)
+    return cv2.LUT(label, np.rint(255 * curve.clip(0, 1)).astype(np.uint8))
+
+
 @dataclass
 class TrainingImage:
     """At the network's scale, all 8-bit. `label` and `region` run from 0 to 255, `inside` to 1."""
@@ -43,7 +54,7 @@ class TrainingImage:
         return TrainingImage(
             resize(self.photograph, shape),
             resize(self.inside, shape, cv2.INTER_LINEAR),
-            resize(self.label, shape, cv2.INTER_LINEAR),
+            redrawn(resize(self.label, shape, cv2.INTER_LINEAR), zoom),
             resize(self.region, shape, cv2.INTER_LINEAR),
             self.diameter * zoom,
             None if self.types is None else cv2.resize(self.types, shape[::-1], None, 0, 0, 0),
