@@ -9,7 +9,7 @@ CPU_WHEELS := https://download.pytorch.org/whl/cpu
 .PHONY: demo test lint bench
 
 demo: $(VENV)/installed
-	$(BIN)/retinaseg demo
+	$(BIN)/retinaseg demo --overwrite
 
 test: $(VENV)/installed-dev
 	$(BIN)/python -m pytest

@@ -150,7 +150,7 @@ def test_a_run_resumed_at_or_inside_a_stage_ends_as_an_unbroken_one():
 
 @pytest.mark.parametrize("classes", [1, 2, 4])
 def test_other_numbers_of_classes(classes):
-    drawing.write_drive(Path("drive"), range(21, 25), size=400, widths=(1, 2, 4, 8))
+    drawing.write_drive(Path("drive"), range(21, 25), size=300, widths=(4, 6, 8, 10))
     epochs = classes + 1 + (classes > 1)
     succeed(
         *SHORT, "--data.root", "drive", "--model.classes", classes, "--trainer.max_epochs", epochs

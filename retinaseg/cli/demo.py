@@ -12,10 +12,12 @@ def run(arguments: list[str]) -> int:
         "retinaseg demo", description="Segment scikit-image's retina photograph."
     )
     parser.add_argument("--out", type=Path, default=Path("demo"), help="the folder for the results")
-    folder = parser.parse_args(arguments).out
+    parser.add_argument("--overwrite", action="store_true", help="replace other weights' results")
+    options = parser.parse_args(arguments)
+    folder = options.out
     from retinaseg.cli import predict
 
     photograph = files("skimage") / "data" / "retina.jpg"
-    status = predict.run([str(photograph), f"--out={folder}"])
+    status = predict.run([str(photograph), f"--out={folder}", *["--overwrite"] * options.overwrite])
     say(f"The pictures are in {folder / 'overlays'} and {folder / 'masks'}.")
     return status

@@ -22,7 +22,8 @@ def assess(result: Segmentation) -> dict[str, float | None]:
         cv2.resize(plane.astype(np.float32), (GRID, GRID), interpolation=cv2.INTER_AREA)
         for plane in (found, inside)
     )
-    reached = np.sum((vessel_cells > 0.005) & (fov_cells > 0.5)) / max(1, np.sum(fov_cells > 0.5))
+    cells = vessel_cells[fov_cells > 0.5]
+    reached = np.count_nonzero(cells > 0.005) / max(1, len(cells))
     return {
         "quality_score": float(expected_dice**1.3 * reached**0.5),
         "uncertainty_fraction": 1 - expected_dice,

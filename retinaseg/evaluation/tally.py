@@ -38,7 +38,7 @@ class Tally:
         masks = {"": mask}
         if case.sample.second:
             masks[SECOND] = read_mask(case.sample.second, case.image.shape)
-        for region, where in zip(REGIONS, (case.region, ...), strict=True):
+        for region, where in zip(REGIONS, (case.region, np.ones_like(case.region)), strict=True):
             label = case.label[where]
             sums[f"{region} histogram"] = histogram(probability[where], label)
             for observer, each in masks.items():
