@@ -46,7 +46,7 @@ def test_every_packaged_config_trains_and_tests(name, tmp_path):
     succeed("fit", *configs, *data, *short)
     succeed("test", *configs, "--out", "scores")
     record = json.loads(Path("scores/metrics.json").read_text())
-    assert record["weights"].startswith("runs")
+    assert record["source"]["name"].startswith("runs")
     assert 0 <= record["fov"]["auc_roc"] <= 1
     assert record["protocol"]["seen_in_training"] == []
 
