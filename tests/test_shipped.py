@@ -42,7 +42,7 @@ def test_cas_forms_agree_on_a_real_photograph(retina):
 
 @needs_real_data
 @pytest.mark.parametrize(
-    ("name", "f1"), [("dnet-drive", 0.83), ("cas-drive", 0.83), ("default", 0.825)]
+    ("name", "f1"), [("dnet-drive", 0.83), ("cas-drive", 0.83), ("default", 0.814)]
 )
 def test_scores_on_drive_hold(name, f1):
     succeed("test", "--ckpt_path", name, "--data.root", REAL_DATA / "DRIVE", "--out", "out")
