@@ -1,5 +1,6 @@
 """What `fit`, `test` and `predict` share: a quiet LightningCLI, safe with checkpoints."""
 
+import gc
 import logging
 import re
 import warnings
@@ -51,6 +52,10 @@ class TrainerCommand(LightningCLI):
                 auto_configure_optimizers=False,
                 load_from_checkpoint_support=False,
             )
+        if torch.distributed.is_available() and torch.distributed.is_initialized():
+            # Left to the interpreter's exit, the group's threads can abort a rank that is done.
+            torch.distributed.destroy_process_group()
+            gc.collect()
 
     def subcommands(self) -> dict[str, set[str]]:  # type: ignore[override]
         # Loading is always weights-only, and what `--ckpt_path` means differs by command.
