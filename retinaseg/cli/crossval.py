@@ -1,13 +1,11 @@
 """`retinaseg crossval`."""
 
-import subprocess
-import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
 from retinaseg.cli.console import say
+from retinaseg.cli.resumable import call, finish_fit
 from retinaseg.errors import UserError
-from retinaseg.training.runs import LAST
 
 
 def run(arguments: list[str]) -> int:
@@ -28,7 +26,7 @@ def run(arguments: list[str]) -> int:
     from retinaseg.imaging.files import write_bytes
 
     folder = options.out.expanduser()
-    config = _retinaseg("fit", *fit_options, "--print_config", capture=True)
+    config = call("fit", *fit_options, "--print_config", capture=True)
     data = yaml.safe_load(config)["data"]
     if not data["dataset"]:
         raise UserError("Name the model and the data: give --config, such as compact_stare.yaml.")
@@ -60,25 +58,12 @@ def run(arguments: list[str]) -> int:
 
 def _fold(recipe: Path, fold: int, folds: int) -> Path:
     """Do what is missing of one fold, and return the folder of its scores."""
-    from retinaseg.weights.checkpoint import read_checkpoint
-
     root = recipe.parent / f"fold_{fold}"
     scores = root / "scores"
     if (scores / "metrics.json").exists():
         return scores
     say(f"Fold {fold} of {folds}")
-    common = (f"--trainer.default_root_dir={root}", f"--data.split=fold:{fold}/{folds}")
-    last = next(root.glob(f"*/version_*/{LAST}"), None)
-    if not last or not read_checkpoint(last)["has_ended"]:
-        _retinaseg("fit", f"--config={recipe}", *common, *[f"--ckpt_path={last}"] * bool(last))
-    _retinaseg("test", f"--config={recipe}", *common, f"--out={scores}")
+    options = (f"--config={recipe}", f"--data.split=fold:{fold}/{folds}")
+    finish_fit(root, *options)
+    call("test", *options, f"--trainer.default_root_dir={root}", f"--out={scores}")
     return scores
-
-
-def _retinaseg(*arguments: str, capture: bool = False) -> bytes:
-    """In a process of its own, since Lightning starts further ranks by repeating the command."""
-    command = [sys.executable, "-m", "retinaseg", *arguments]
-    done = subprocess.run(command, stdout=subprocess.PIPE if capture else None)
-    if done.returncode:
-        raise SystemExit(2)
-    return done.stdout

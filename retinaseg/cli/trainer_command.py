@@ -40,6 +40,8 @@ class TrainerCommand(LightningCLI):
     def __init__(self, arguments: list[str]) -> None:
         for library in ("lightning", "lightning.pytorch", "lightning.fabric", "torch"):
             logging.getLogger(library).setLevel(logging.ERROR)
+        # --trainer.profiler prints its table through this one.
+        logging.getLogger("lightning.pytorch.profilers").setLevel(logging.INFO)
         keep_freed_memory()
         arguments, self.configs = resolve_configs(arguments)
         with warnings.catch_warnings(action="ignore"):

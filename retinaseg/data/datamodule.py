@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -123,13 +124,20 @@ class FundusDataModule(LightningDataModule):
         groups, validation = self._training_groups()
         self.validation = [load_case(sample) for sample in validation]
         self.seen = {case.fingerprint: "validation" for case in self.validation}
-        chances = []
-        for weight, samples in groups:
-            for case in map(load_case, samples):
-                if self.seen.setdefault(case.fingerprint, "training") != "training":
-                    raise UserError(f"{case.sample.image} repeats a validation image. Remove one.")
-                self.images.append(TrainingImage.of(case, self.fov_diameter or (0, np.inf)))
-                chances.append(weight / len(samples))
+
+        def prepare(sample: Sample) -> TrainingImage:
+            case = load_case(sample)
+            if self.seen.get(case.fingerprint) == "validation":
+                raise UserError(f"{sample.image} repeats a validation image. Remove one.")
+            fingerprints[sample] = case.fingerprint
+            return TrainingImage.of(case, self.fov_diameter or (0, np.inf))
+
+        fingerprints: dict[Sample, str] = {}
+        training = [sample for _, samples in groups for sample in samples]
+        with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+            self.images = list(threads.map(prepare, training))
+        self.seen |= {fingerprints[sample]: "training" for sample in training}
+        chances = [weight / len(samples) for weight, samples in groups for _ in samples]
         self.chances = np.divide(chances, sum(chances))
         # The margin keeps other photographs from the same camera at their own scale.
         diameters = [image.diameter for image in self.images]
@@ -163,10 +171,18 @@ class FundusDataModule(LightningDataModule):
         plan = self.plan(epoch) if self.plan else EpochPlan()
         seed = (self.seed, epoch, rank)
         rng = np.random.default_rng(seed)
-        augmenter = Augmenter(self.augmentation)
-        pool = [PoolImage(image, augmenter, self.preprocessing, rng) for image in self._pick(rng)]
+
+        def prepare(image: TrainingImage, rng: np.random.Generator) -> PoolImage:
+            # An Augmenter holds a random stream, so threads cannot share one.
+            augmenter = Augmenter(self.augmentation)
+            return PoolImage(self._rescaled(image, rng), augmenter, self.preprocessing, rng)
+
+        picked = self._pick(rng)
+        with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+            pool = list(threads.map(prepare, picked, rng.spawn(len(picked))))
         batch_size = plan.batch_size or self.batch_size
         steps = max(1, round(len(pool) * self.patches_per_image * plan.share / batch_size / ranks))
+        augmenter = Augmenter(self.augmentation)
         return PatchBatches(
             pool, self.geometry, augmenter, seed, steps, batch_size, plan.only_class
         )
@@ -176,17 +192,14 @@ class FundusDataModule(LightningDataModule):
         size = self.pool_size or len(self.images)
         order = rng.permutation(len(self.images))
         marks = (np.arange(size) + rng.uniform(0.01, 0.99)) / size
-        picked = [self.images[i] for i in order[self.chances[order].cumsum().searchsorted(marks)]]
-        if self.augmentation != "strong":
-            return picked
-        # Half are shown at another scale, since a narrower camera angle gives wider vessels.
+        return [self.images[i] for i in order[self.chances[order].cumsum().searchsorted(marks)]]
+
+    def _rescaled(self, image: TrainingImage, rng: np.random.Generator) -> TrainingImage:
+        """Half are shown at another scale, since a narrower camera angle gives wider vessels."""
+        if self.augmentation != "strong" or rng.random() >= 0.5:
+            return image
         low, high = np.log(self.diameters) + np.log((0.9, 1.4))
-        return [
-            image.zoomed(np.exp(rng.uniform(low, high)) / image.diameter)
-            if rng.random() < 0.5
-            else image
-            for image in picked
-        ]
+        return image.zoomed(np.exp(rng.uniform(low, high)) / image.diameter)
 
     def _place(self) -> tuple[int, int]:
         return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)

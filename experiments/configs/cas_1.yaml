@@ -1,0 +1,2 @@
+model:
+  init_args: {classes: 1}
