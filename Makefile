@@ -6,7 +6,18 @@ PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 TORCH ?= torch==2.13.0
 CPU_WHEELS := https://download.pytorch.org/whl/cpu
 
-.PHONY: demo test lint bench
+DATA := $(or $(RETINASEG_DATA),data)
+EXPERIMENTS := dnet-ablation dnet-tables cas-classes cross-dataset records left-out peer
+# Peers for `make bench`, each as: --peer NAME "COMMAND {photos} {out}"
+PEERS ?=
+HRF_PEERS ?=
+DNET_PEERS ?=
+TIME_PREDICT := $(BIN)/python benchmarks/predict.py
+DRIVE := $(DATA)/DRIVE/test/images
+# The libraries then keep to the instructions of an older CPU.
+WITHOUT_BF16 := ONEDNN_MAX_CPU_ISA=AVX2 ATEN_CPU_CAPABILITY=avx2 MKL_ENABLE_INSTRUCTIONS=AVX2
+
+.PHONY: demo test lint bench gpu-check results robustness $(EXPERIMENTS)
 
 demo: $(VENV)/installed
 	$(BIN)/retinaseg demo --overwrite
@@ -20,9 +31,31 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy
 
 bench: $(VENV)/installed
-	$(BIN)/python benchmarks/predict.py
-	$(BIN)/python benchmarks/cas_forms.py
-	$(BIN)/python benchmarks/robustness.py
+	$(BIN)/python benchmarks/startup.py
+	$(TIME_PREDICT) $(DRIVE) --ways masks all --counts 1000 $(PEERS)
+	$(TIME_PREDICT) $(DRIVE) --ways api --counts 100
+	$(TIME_PREDICT) $(DATA)/CHASE_DB1/*.jpg --ways masks --counts 100
+	$(TIME_PREDICT) $(DATA)/HRF/images --counts 45 --peer_count 8 $(HRF_PEERS)
+	$(TIME_PREDICT) --megapixels 50 --counts 8
+	$(TIME_PREDICT) $(DRIVE) --ways masks --counts 20 --weights dnet-drive cas-drive compact-drive \
+		--peer_count 10 $(DNET_PEERS)
+	$(WITHOUT_BF16) $(TIME_PREDICT) $(DRIVE) --ways masks --counts 100 --peer_count 12 $(PEERS)
+	$(BIN)/python benchmarks/fit.py
+	$(WITHOUT_BF16) $(BIN)/python benchmarks/fit.py compact_quick
+	$(BIN)/python benchmarks/scoring.py
+	$(BIN)/python benchmarks/cas_forms.py --timed_images 1
+
+gpu-check: $(VENV)/installed
+	$(BIN)/python benchmarks/gpu_check.py
+
+$(EXPERIMENTS): $(VENV)/installed
+	$(BIN)/python -m experiments.run $@
+
+robustness: $(VENV)/installed
+	$(BIN)/python -m experiments.robustness
+
+results: $(VENV)/installed
+	$(BIN)/python -m experiments.report
 
 # On Linux, PyPI's torch brings gigabytes of CUDA. Without a GPU, try a CPU build first: from
 # pip's own sources, then from PyTorch's index.

@@ -1,69 +1,92 @@
-"""Time `predict` from file to mask, beside a peer in the same run; and its growth with a cohort.
+"""Time `predict` and the Python API from file to mask, beside peers in the same run.
 
 A peer is a command line with {photos} and {out} in it. Each tool's start-up, which is its time
 for one image, is taken off.
 """
 
-import os
 import shlex
-import subprocess
 import sys
-import time
-from argparse import ArgumentParser
-from importlib.resources import files
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import cv2
+from measuring import DEMO_PHOTOGRAPH, RETINASEG, matrix_rate, operations, row, start_table, timed
+
+import retinaseg
 from retinaseg.cohort.photographs import find_photos
+from retinaseg.imaging.files import read_image, write_image
 
-OURS = f"{shlex.quote(sys.executable)} -m retinaseg predict {{photos}} --out {{out}}"
+API = [sys.executable, str(Path(__file__).with_name("api_masks.py")), "{photos}", "{out}"]
+PREDICT = [*RETINASEG, "predict", "{photos}", "--out", "{out}"]
+WAYS = ("masks", "all", "api")
 
 
-def run(command: str, photographs: list[Path], count: int) -> tuple[float, float]:
+def run(command: list[str], photographs: list[Path], count: int) -> tuple[float, float]:
     """Seconds, and peak memory in MB, for a folder of `count` photographs."""
     with TemporaryDirectory() as scratch:
         folder = Path(scratch, "photos")
         folder.mkdir()
         for index, path in enumerate(islice(cycle(photographs), count)):
             (folder / f"{index}{path.suffix}").symlink_to(path.resolve())
-        words = [word.format(photos=folder, out=f"{scratch}/out") for word in shlex.split(command)]
-        start = time.perf_counter()
-        process = subprocess.Popen(words, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"Failed: {shlex.join(words)}")
-        return time.perf_counter() - start, usage.ru_maxrss / 1024
+        return timed(*(word.format(photos=folder, out=f"{scratch}/out") for word in command))
 
 
-def main() -> None:
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "photos", nargs="?", type=Path, default=files("skimage") / "data/retina.jpg"
+def tools(options: Namespace, photograph: Path) -> Iterator[tuple[str, list[str], list[int], int]]:
+    """Each one's name, command, numbers of images, and its network's operations on an image."""
+    for weights in options.weights:
+        segmenter = retinaseg.load(weights)
+        work = operations(lambda: segmenter.segment(photograph))  # noqa: B023
+        predict = [*PREDICT, "--ckpt_path", weights]
+        commands = {
+            "masks": ("masks", [*predict, "--save", "[mask]"]),
+            "all": ("default outputs", predict),
+            "api": ("Python API", [*API, weights]),
+        }
+        for title, command in (commands[way] for way in options.ways):
+            yield f"`{weights}`, {title}", command, options.counts, work
+    for name, command in options.peer:
+        yield name, shlex.split(command), [options.peer_count], 0
+
+
+def compare(options: Namespace, photographs: list[Path]) -> None:
+    height, width = read_image(photographs[0]).shape[:2]
+    start_table(
+        f"Photographs of {width}×{height}",
+        *("tool", "images", "one image, s", "each further, ms", "ratio", "peak MB", "matrix rate"),
     )
-    parser.add_argument("--counts", type=int, nargs="+", default=[200])
-    parser.add_argument("--peer", nargs=2, action="append", default=[], metavar=("NAME", "COMMAND"))
-    parser.add_argument("--peer_count", type=int, default=20)
-    options = parser.parse_args()
-    photographs = [photo.path for photo in find_photos(options.photos)[0]]
-    tools = [
-        ("retinaseg, masks", f"{OURS} --save [mask]", options.counts[:1]),
-        ("retinaseg, default outputs", OURS, options.counts),
-        *((name, command, [options.peer_count]) for name, command in options.peer),
-    ]
-    print("| tool | images | first image, s | each further, ms | against the first row | peak MB |")
-    print("|---|---|---|---|---|---|")
     baseline = None
-    for name, command, counts in tools:
+    for name, command, counts, work in tools(options, photographs[0]):
         first = min(run(command, photographs, 1)[0] for _ in range(2))
         for count in counts:
             seconds, peak = run(command, photographs, count)
             each = (seconds - first) / (count - 1)
             baseline = baseline or each
-            cells = (
-                f"{count} | {first:.1f} | {1000 * each:.0f} | {each / baseline:.2f}× | {peak:.0f}"
-            )
-            print(f"| {name} | {cells} |", flush=True)
+            times = f"{first:.1f}", f"{1000 * each:.0f}", f"{each / baseline:.1f}×"
+            share = f"{work / each / matrix_rate():.0%}" if work else ""
+            row(name, count, *times, f"{peak:.0f}", share)
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("photos", nargs="*", type=Path, default=[DEMO_PHOTOGRAPH])
+    add("--weights", nargs="+", default=["default"])
+    add("--ways", nargs="+", choices=WAYS, default=WAYS)
+    add("--counts", type=int, nargs="+", default=[200])
+    add("--megapixels", type=float, help="time the first photograph, enlarged to this size")
+    add("--peer", nargs=2, action="append", default=[], metavar=("NAME", "COMMAND"))
+    add("--peer_count", type=int, default=20)
+    options = parser.parse_args()
+    photographs = [photo.path for path in options.photos for photo in find_photos(path)[0]]
+    with TemporaryDirectory() as scratch:
+        if options.megapixels:
+            image, photographs = read_image(photographs[0]), [Path(scratch, "large.jpg")]
+            zoom = (options.megapixels * 1e6 / image[..., 0].size) ** 0.5
+            write_image(photographs[0], cv2.resize(image, None, fx=zoom, fy=zoom))
+        compare(options, photographs)
 
 
 if __name__ == "__main__":

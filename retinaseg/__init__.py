@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from retinaseg.inference.settings import Form
 
 __all__ = ["UnreadableImage", "UserError", "load"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def load(

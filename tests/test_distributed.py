@@ -1,21 +1,34 @@
 import json
+import os
+import socket
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import drawing
 import pytest
 import torch
-from conftest import contents, spawn, succeed
+from conftest import command, contents, spawn, succeed
 
 TWO = ("--trainer.accelerator", "cpu", "--trainer.devices", 2)
 
 # Lightning saves the first rank's weights alone, so drift between ranks needs a witness.
 WITNESS = """
-import torch
+import os, signal, torch
 from lightning import Callback
 
 class Witness(Callback):
     def on_train_end(self, trainer, task):
         torch.save([p.detach() for p in task.parameters()], f"rank{trainer.global_rank}.pt")
+
+class Accident(Callback):
+    def __init__(self, rank: int):
+        self.rank = rank
+
+    def on_train_batch_start(self, trainer, *_):
+        if trainer.current_epoch == 2 and trainer.global_rank == self.rank:
+            os.kill(os.getpid(), signal.SIGKILL)
 """
 
 
@@ -25,18 +38,58 @@ def on_two(*arguments):
     return outcome
 
 
-@pytest.mark.parametrize("model", ["single", "cas"])
+def on_two_nodes(launcher, *arguments):
+    """Each node is started by itself, and they meet on the loopback address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    ours = command(*arguments, "--trainer.accelerator=cpu", "--trainer.num_nodes=2")
+    nodes = []
+    for node in range(2):
+        if launcher == "torchrun":
+            meeting = ["--master-addr=127.0.0.1", f"--master-port={port}", f"--node-rank={node}"]
+            words = [sys.executable, "-m", "torch.distributed.run", "--nnodes=2", *meeting]
+            words, given = words + ours[1:], {}
+        else:
+            slurm = {"NTASKS": 2, "NNODES": 2, "NTASKS_PER_NODE": 1, "JOB_NAME": "job"}
+            slurm |= {"PROCID": node, "NODEID": node, "LOCALID": 0, "NODELIST": "127.0.0.1"}
+            given = {f"SLURM_{key}": str(value) for key, value in slurm.items()}
+            words, given = ours, given | {"MASTER_PORT": str(port)}
+        nodes.append(subprocess.Popen(words, env=os.environ | given))
+    try:
+        assert [node.wait(300) for node in nodes] == [0, 0]
+    finally:
+        for node in nodes:
+            node.terminate()
+
+
+def assert_same_results(images):
+    assert contents("one/predict") == contents("two/predict")
+    assert contents("one/test/pictures") == contents("two/test/pictures")
+    one, two = (json.loads(Path(f"{n}/test/metrics.json").read_text()) for n in ("one", "two"))
+    assert one | {"seconds_per_image": 0} == two | {"seconds_per_image": 0}
+    assert len(two["per_image"]) == images
+
+
+def same_on_both_ranks():
+    return all(map(torch.equal, torch.load("rank0.pt"), torch.load("rank1.pt")))
+
+
+@pytest.mark.parametrize("model", ["compact", "dnet", "cas"])
 def test_two_processes_train_one_model(model, tiny):
     Path("witness.py").write_text(WITNESS)
-    cas = ("cas_drive.yaml", "--trainer.max_epochs", 5, "--data.patches_per_image", 4)
-    config = (tiny,) if model == "single" else (*cas, "--trainer.precision", "bf16-mixed")
+    short = ("--data.patches_per_image", 4, "--trainer.max_epochs")
+    config = {
+        "compact": (tiny,),
+        "dnet": ("dnet_drive.yaml", *short, 1, "--data.batch_size", 4),
+        "cas": ("cas_drive.yaml", *short, 5, "--trainer.precision", "bf16-mixed"),
+    }[model]
     witness = ("--trainer.callbacks", "witness.Witness")
     on_two("fit", "--config", *config, "--data.validation_subjects", 1, *witness)
-    assert all(map(torch.equal, torch.load("rank0.pt"), torch.load("rank1.pt")))
+    assert same_on_both_ranks()
     [run] = Path("runs").glob("*/version_*")
     assert sorted(path.name for path in run.glob("checkpoints/*")) == ["best.ckpt", "last.ckpt"]
     succeed("test", "--out", "scores")
-    if model == "single":
+    if model == "compact":
         assert json.loads(Path("scores/metrics.json").read_text())["fov"]["f1"] > 0.8
 
 
@@ -49,8 +102,54 @@ def test_two_processes_give_what_one_gives(images, trained, tmp_path):
         )
         printed = on_two(*call, "--ckpt_path", trained, "--out", f"two/{call[0]}").out
     assert f"{images} segmented" in printed.splitlines()[-1]
-    assert contents("one/predict") == contents("two/predict")
-    assert contents("one/test/pictures") == contents("two/test/pictures")
-    one, two = (json.loads(Path(f"{n}/test/metrics.json").read_text()) for n in ("one", "two"))
-    assert one | {"seconds_per_image": 0} == two | {"seconds_per_image": 0}
-    assert len(two["per_image"]) == images
+    assert_same_results(images)
+
+
+@pytest.mark.parametrize(("launcher", "images"), [("torchrun", 3), ("slurm", 1)])
+def test_two_nodes_train_and_give_what_one_process_gives(launcher, images, tiny, tmp_path):
+    Path("witness.py").write_text(WITNESS)
+    on_two_nodes(launcher, "fit", "--config", tiny, "--trainer.callbacks", "witness.Witness")
+    assert same_on_both_ranks()
+    [best] = Path("runs").glob("*/*/checkpoints/best.ckpt")
+    drawing.write_drive(tmp_path / "drive", range(1, images + 1))
+    for call in (("test", "--data.root", "drive"), ("predict", "drive/test/images")):
+        succeed(*call, "--ckpt_path", best, "--trainer.accelerator=cpu", f"--out=one/{call[0]}")
+        on_two_nodes(launcher, *call, "--ckpt_path", best, f"--out=two/{call[0]}")
+    assert_same_results(images)
+
+
+@pytest.mark.parametrize("rank", [0, 1])
+def test_a_killed_rank_ends_training_and_it_resumes(rank, tiny):
+    Path("witness.py").write_text(WITNESS)
+    fit, run = ("fit", "--config", tiny), Path("runs/tiny/version_0/checkpoints")
+    accident = ("--trainer.callbacks+=witness.Accident", f"--trainer.callbacks.rank={rank}")
+    # This returns only once both ranks have let go of the output.
+    assert spawn(*fit, *accident, *TWO).status != 0
+    assert torch.load(run / "last.ckpt")["epoch"] == 1
+    assert "Epoch 2/3" not in on_two(*fit, "--ckpt_path", run / "last.ckpt").out
+    assert torch.load(run / "last.ckpt")["has_ended"]
+    if rank:
+        on_two(*fit)
+        resumed, unbroken = (
+            torch.load(f"runs/tiny/version_{n}/checkpoints/last.ckpt")["state_dict"] for n in (0, 1)
+        )
+        assert all(torch.equal(resumed[name], unbroken[name]) for name in unbroken)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the second rank through /proc")
+def test_a_killed_rank_ends_a_prediction_and_it_resumes(trained, datasets):
+    photograph = (datasets / "DRIVE/test/images/01_test.tif").read_bytes()
+    Path("photos").mkdir()
+    for index in range(100):
+        Path(f"photos/{index}.tif").write_bytes(photograph)
+    predict = ("predict", "photos", "--ckpt_path", trained, "--save", "[mask]")
+    with subprocess.Popen(command(*predict, "--out", "two", *TWO)) as job:
+        while job.poll() is None and not any(Path("two/masks").glob("*.png")):
+            time.sleep(0.005)
+        [second] = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()
+        os.kill(int(second), 9)
+        assert job.wait(120) != 0
+    assert not Path("two/results.csv").exists()
+    on_two(*predict, "--out", "two")
+    succeed(*predict, "--out", "one", "--trainer.accelerator=cpu")
+    assert contents("one") == contents("two")

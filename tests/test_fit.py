@@ -5,13 +5,17 @@ import subprocess
 import time
 from pathlib import Path
 
+import cv2
 import drawing
+import numpy as np
 import pytest
 import torch
 import yaml
 from conftest import call, command, contents, spawn, succeed
 
+import retinaseg
 from retinaseg.cli.configs import PACKAGED
+from retinaseg.training.loss import Loss
 
 RUN = Path("runs/tiny/version_0")
 OVERLAYS = {"dnet_paper": "dnet_drive", "cas_paper": "cas_drive"}
@@ -146,6 +150,44 @@ def test_fine_tuning_starts_from_the_weights_and_remembers_their_images(trained,
 def test_a_mistake_gets_one_message_and_leaves_no_run(tiny, options, words):
     call("fit", "--config", tiny, *options).refused(*words)
     assert not Path("runs").exists()
+
+
+def test_odds_follow_the_photographs_own_resolution(tiny):
+    fit = ("fit", "--config", tiny, "--trainer.max_epochs", 1)
+    succeed(*fit)
+    succeed(*fit, "--model.odds_by_diameter", "[[640, 0.25], [160, 4]]", "--model.threshold", 0.5)
+    plain, adjusted = (
+        retinaseg.load(f"runs/tiny/version_{n}/checkpoints/best.ckpt") for n in (0, 1)
+    )
+    for diameter, factor in ((90, 4), (320, 1), (450, 0.5), (900, 0.25)):
+        image = drawing.eye(1)[0]
+        zoom = diameter / plain.segment(image).view.fov.diameter
+        image = cv2.resize(image, None, fx=zoom, fy=zoom)
+        before, after = (each.segment(image).probability for each in (plain, adjusted))
+        # Even ground, where the way back to the frame's size mixes no unlike values.
+        even = (before > 0.002) & (cv2.dilate(before, None) < 1.1 * before) & (before < 0.5)
+        odds = (after / (1 - after))[even] / (before / (1 - before))[even]
+        assert np.median(odds) == pytest.approx(factor, rel=0.06)
+
+
+def test_the_centreline_term_weighs_a_missed_thin_vessel_like_a_wide_one():
+    label = torch.zeros(1, 1, 32, 32)
+    label[..., 5, :] = label[..., 20:25, :] = 1
+
+    def term(missed):
+        logits = 40 * label - 20
+        logits[..., missed, :] = -20
+        with_it, without = (Loss(centreline=c)(logits, label, label**0, None) for c in (1, 0))
+        return float(with_it - without)
+
+    assert term(slice(0, 10)) == pytest.approx(0.5, abs=0.01)
+    assert term(slice(15, 30)) == pytest.approx(0.5, abs=0.01)
+    assert term(slice(20, 21)) == pytest.approx(0, abs=0.01)
+
+
+def test_lightnings_profiler_prints(tiny):
+    outcome = spawn("fit", "--config", tiny, "--trainer.max_epochs=1", "--trainer.profiler=simple")
+    assert "training_step" in outcome.out + outcome.err
 
 
 def test_a_diverged_run_saves_no_weights(tiny):

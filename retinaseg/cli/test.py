@@ -1,5 +1,6 @@
 """`retinaseg test`."""
 
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from retinaseg.evaluation.record import Result, data_protocol
 from retinaseg.evaluation.task import Evaluation
 from retinaseg.imaging.files import sha256_of_file
 from retinaseg.networks import CAS
+from retinaseg.threads import in_threads
 from retinaseg.training.runs import BEST, CONFIG, claim_run, latest_checkpoint
 from retinaseg.weights import locate
 from retinaseg.weights.checkpoint import Weights
@@ -80,7 +82,8 @@ class Test(WeightsCommand):
 
     def _check(self, weights: Weights, samples: list[Sample]) -> list[str]:
         """Read every test image before anything is written; return those the weights have seen."""
-        seen = [each.image.name for each in samples if load_case(each).fingerprint in weights.seen]
+        are_seen = in_threads(lambda each: load_case(each).fingerprint in weights.seen, samples)
+        seen = [each.image.name for each in compress(samples, are_seen)]
         if seen and not self.options.allow_seen:
             raise UserError(
                 f"These test images trained or tuned the weights: {', '.join(seen)}. "

@@ -14,6 +14,7 @@ from typing import Any, Literal
 from retinaseg.errors import UserError
 from retinaseg.imaging.files import write_bytes
 
+# Raised also when the same weights and options would give other results.
 FORMAT_VERSION = 1
 MANIFEST = "retinaseg.json"
 RECORDS = ".records"
@@ -67,7 +68,7 @@ class Store:
             differences = [
                 f"{key} was {stored.get(key)} and is now {value}"
                 for key, value in wanted.items()
-                if key != "weights" and stored.get(key) != value
+                if key not in ("weights", "version") and stored.get(key) != value
             ]
             if not differences:
                 return

@@ -2,21 +2,13 @@
 
 import csv
 import io
-import re
-import unicodedata
 from pathlib import Path, PurePosixPath
 
 from retinaseg.cohort.store import Record
 from retinaseg.imaging.files import write_bytes
+from retinaseg.spreadsheet import as_text
 
 FILE_COLUMNS = ("mask", "probability", "overlay")
-# A spreadsheet would run the first kind of name, and turn the second into a number or a date.
-NOT_TEXT = re.compile(r"""[\s=+\-@'"].*|[\d\s.,:/%e+-]+|true|false""", re.DOTALL | re.IGNORECASE)
-
-
-def as_text(name: str) -> str:
-    """The same path, in a form that a spreadsheet leaves alone."""
-    return f"./{name}" if NOT_TEXT.fullmatch(unicodedata.normalize("NFKC", name)) else name
 
 
 def measure_columns(records: list[Record]) -> list[str]:

@@ -10,10 +10,8 @@ from retinaseg.cohort.photographs import Photo
 from retinaseg.cohort.processing import Job
 from retinaseg.data.sharding import Shard
 from retinaseg.inference.trainer import gather, segmenter_for
+from retinaseg.threads import worker_count
 from retinaseg.weights.checkpoint import Weights
-
-# Each worker holds one whole photograph in memory.
-MOST_WORKERS = 8
 
 
 class Prediction(LightningModule):
@@ -37,7 +35,7 @@ class Prediction(LightningModule):
     def on_predict_start(self) -> None:
         self.segmenter = segmenter_for(self.trainer, self.weights.network, self.weights.settings)
         self.cores = torch.get_num_threads()
-        self.workers = min(self.cores, MOST_WORKERS, len(self.photos))
+        self.workers = min(worker_count(), len(self.photos))
         torch.set_num_threads(self.cores // self.workers)
         self.pool = ThreadPoolExecutor(self.workers)
         self.running: deque[tuple[str, Future[bool]]] = deque()

@@ -5,16 +5,17 @@ model:
   init_args:
     network:
       class_path: Compact
-      init_args: {channels: 3, widths: [16, 32, 64, 80, 96]}
+      init_args: {channels: 3, widths: [16, 48, 64, 80, 96]}
     optimisation: {lr: 0.02, weight_decay: 0.1}
     threshold: 0.5
     flips: false
     shrink_above: 660
+    odds_by_diameter: [[540, 1.7], [660, 1], [920, 0.5]]
 data:
   dataset: drive
   validation_subjects: 0
   train_on:
-    - {dataset: drive, weight: 2}
+    - {dataset: drive, weight: 2.5}
     - {dataset: stare, images: all}
     - {dataset: chase, images: all}
     - {dataset: hrf, images: all, weight: 1.25}
@@ -23,8 +24,8 @@ data:
   augmentation: strong
   pool_size: 30
   patch_size: 96
-  patches_per_image: 48
+  patches_per_image: 64
   batch_size: 8
-  warped: 0.3
+  warped: 0.1
 trainer:
   max_epochs: 80

@@ -17,4 +17,4 @@ data:
   batch_size: 8
   warped: 0.3
 trainer:
-  max_epochs: 22
+  max_epochs: 34

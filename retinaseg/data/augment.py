@@ -44,8 +44,8 @@ class Augmenter:
         if self.strength == "none":
             return image, inside
         image = _seeded(self.tone, rng)(image=image)["image"]
-        # A share stays clean, or the network would forget the faintest vessels.
-        if self.strength == "mild" or rng.random() < 0.3:
+        # Half stay clean, or the network would forget the faintest vessels.
+        if self.strength == "mild" or rng.random() < 0.5:
             return image, inside
         if rng.random() < 0.2:
             inside = degrade.narrower_field(inside, rng)
@@ -73,8 +73,13 @@ def _degraded(
     for texture, chance in ((degrade.choroid, 0.2), (degrade.mottle, 0.25)):
         if rng.random() < chance:
             image = texture(image, rng)
-    if rng.random() < 0.3:
-        image = degrade.light_reflex(image, vessels, rng)
+    for look, chance in (
+        (degrade.pale_arteries, 0.5),
+        (degrade.light_reflex, 0.4),
+        (degrade.sheen, 0.3),
+    ):
+        if rng.random() < chance:
+            image = look(image, vessels, rng)
     if rng.random() < 0.45:
         image = degrade.lesions(image, vessels.astype(np.float32) / 255, rng)
     if rng.random() < 0.45:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -20,6 +19,7 @@ from retinaseg.data.samples import Case, Sample, load_case
 from retinaseg.data.sharding import Shard
 from retinaseg.errors import UserError
 from retinaseg.imaging.preprocess import Preprocessing
+from retinaseg.threads import in_threads
 
 
 @dataclass
@@ -125,18 +125,15 @@ class FundusDataModule(LightningDataModule):
         self.validation = [load_case(sample) for sample in validation]
         self.seen = {case.fingerprint: "validation" for case in self.validation}
 
-        def prepare(sample: Sample) -> TrainingImage:
+        def prepare(sample: Sample) -> tuple[str, TrainingImage]:
             case = load_case(sample)
-            if self.seen.get(case.fingerprint) == "validation":
+            if case.fingerprint in self.seen:
                 raise UserError(f"{sample.image} repeats a validation image. Remove one.")
-            fingerprints[sample] = case.fingerprint
-            return TrainingImage.of(case, self.fov_diameter or (0, np.inf))
+            return case.fingerprint, TrainingImage.of(case, self.fov_diameter or (0, np.inf))
 
-        fingerprints: dict[Sample, str] = {}
-        training = [sample for _, samples in groups for sample in samples]
-        with ThreadPoolExecutor(torch.get_num_threads()) as threads:
-            self.images = list(threads.map(prepare, training))
-        self.seen |= {fingerprints[sample]: "training" for sample in training}
+        prepared = in_threads(prepare, [sample for _, samples in groups for sample in samples])
+        self.images = [image for _, image in prepared]
+        self.seen |= {fingerprint: "training" for fingerprint, _ in prepared}
         chances = [weight / len(samples) for weight, samples in groups for _ in samples]
         self.chances = np.divide(chances, sum(chances))
         # The margin keeps other photographs from the same camera at their own scale.
@@ -178,8 +175,7 @@ class FundusDataModule(LightningDataModule):
             return PoolImage(self._rescaled(image, rng), augmenter, self.preprocessing, rng)
 
         picked = self._pick(rng)
-        with ThreadPoolExecutor(torch.get_num_threads()) as threads:
-            pool = list(threads.map(prepare, picked, rng.spawn(len(picked))))
+        pool = in_threads(prepare, picked, rng.spawn(len(picked)))
         batch_size = plan.batch_size or self.batch_size
         steps = max(1, round(len(pool) * self.patches_per_image * plan.share / batch_size / ranks))
         augmenter = Augmenter(self.augmentation)
@@ -195,8 +191,8 @@ class FundusDataModule(LightningDataModule):
         return [self.images[i] for i in order[self.chances[order].cumsum().searchsorted(marks)]]
 
     def _rescaled(self, image: TrainingImage, rng: np.random.Generator) -> TrainingImage:
-        """Half are shown at another scale, since a narrower camera angle gives wider vessels."""
-        if self.augmentation != "strong" or rng.random() >= 0.5:
+        """Some are shown at another scale, since a narrower camera angle gives wider vessels."""
+        if self.augmentation != "strong" or rng.random() >= 0.35:
             return image
         low, high = np.log(self.diameters) + np.log((0.9, 1.4))
         return image.zoomed(np.exp(rng.uniform(low, high)) / image.diameter)

@@ -61,18 +61,46 @@ def choroid(image: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def mottle(image: np.ndarray, rng: Generator) -> np.ndarray:
-    """Uneven pigment, and the sheen of a young retina."""
+    """Uneven pigment."""
     field = smooth_field(image.shape, int(rng.integers(50, 220)), rng) * rng.uniform(0.01, 0.05)
     return cv2.multiply(image, cv2.merge([1 + field * rng.uniform(0.4, 1.2) for _ in range(3)]))
 
 
+def _depth(vessels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's distance from the vessel's edge, and that of the centreline beside it."""
+    depth = cv2.distanceTransform((vessels > 127).view(np.uint8), cv2.DIST_L2, 3)
+    return depth, cv2.dilate(depth, np.ones((7, 7)))
+
+
 def light_reflex(image: np.ndarray, vessels: np.ndarray, rng: Generator) -> np.ndarray:
     """The bright stripe along the middle of a wide vessel."""
-    depth = cv2.distanceTransform((vessels > 127).view(np.uint8), cv2.DIST_L2, 3)
-    middle = (depth > 2.5) & (depth > 0.75 * cv2.dilate(depth, np.ones((7, 7))))
+    depth, radius = _depth(vessels)
+    middle = (radius > 2.5) & (depth > rng.uniform(0.5, 0.8) * radius)
     stripe = cv2.GaussianBlur(middle.astype(np.float32), (0, 0), rng.uniform(0.6, 1.2))
-    stripe *= (0.5 + 0.5 * smooth_field(image.shape, 10, rng)).clip(0, 1) * rng.uniform(0.08, 0.3)
+    stripe *= (0.5 + 0.5 * smooth_field(image.shape, 10, rng)).clip(0, 1) * rng.uniform(0.06, 0.25)
     return cv2.multiply(image, cv2.merge([1 + 0.5 * stripe, 1 + stripe, 1 + stripe]))
+
+
+def pale_arteries(image: np.ndarray, vessels: np.ndarray, rng: Generator) -> np.ndarray:
+    """Stretches of wide vessels, faded towards the retina beside them."""
+    depth, radius = _depth(vessels)
+    beside = 1 - cv2.dilate((depth > 0).view(np.uint8), np.ones((3, 3))).astype(np.float32)
+    weight = cv2.blur(beside, (21, 21)) + 1e-3
+    retina = cv2.blur(cv2.multiply(image, cv2.merge([beside] * 3)), (21, 21))
+    retina = cv2.divide(retina, cv2.merge([weight] * 3))
+    share = (0.5 + smooth_field(image.shape, 8, rng)).clip(0, 1) * rng.uniform(0.4, 0.8)
+    share *= cv2.blur((radius - 1.5).clip(0, 1) * (1 - beside), (3, 3))
+    return cv2.blendLinear(image, retina, 1 - share, share)
+
+
+def sheen(image: np.ndarray, vessels: np.ndarray, rng: Generator) -> np.ndarray:
+    """The ragged shine that runs along the large vessels of a young eye."""
+    wide = (_depth(vessels)[0] > 2.5).view(np.uint8)
+    distance = cv2.distanceTransform(1 - wide, cv2.DIST_L2, 3).clip(0, 100)
+    band = (1 - np.abs(distance - rng.uniform(7, 14)) / rng.uniform(3, 8)).clip(0, 1)
+    ragged = smooth_field(image.shape, 10, rng) + 0.6 * smooth_field(image.shape, 120, rng)
+    band *= ragged.clip(0, 1) * (1 - vessels / np.float32(255)) * rng.uniform(0.1, 0.45)
+    return cv2.multiply(image, cv2.merge([1 + 0.4 * band, 1 + band, 1 + band]))
 
 
 def recolour(image: np.ndarray, rng: Generator) -> np.ndarray:

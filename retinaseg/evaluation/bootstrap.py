@@ -8,11 +8,16 @@ DRAWS = 2000
 BINS = 256
 
 
+def subject_draws(subjects: list[str]) -> np.ndarray:
+    """(DRAWS, images): how often each image is drawn. The same subjects get the same draws."""
+    names, subject_of = np.unique(subjects, return_inverse=True)
+    chances = np.full(len(names), 1 / len(names))
+    return np.random.default_rng(0).multinomial(len(names), chances, DRAWS)[:, subject_of]
+
+
 def resampled(tallies: list[Tally]) -> Scores:
-    """Each score in each draw. The same subjects get the same draws, so results can be paired."""
-    subjects, subject_of = np.unique([tally.subject for tally in tallies], return_inverse=True)
-    chances = np.full(len(subjects), 1 / len(subjects))
-    weights = np.random.default_rng(0).multinomial(len(subjects), chances, DRAWS)[:, subject_of]
+    """Each score in each draw, so that results can be paired."""
+    weights = subject_draws([tally.subject for tally in tallies])
     sums = {key: values for key, values in stacked(tallies).items() if not key.startswith(SECOND)}
     exact = scores_of({key: values.sum(0) for key, values in sums.items()})
     for region in REGIONS:

@@ -63,10 +63,14 @@ def comparison_table(results: dict[str, Result], region: str) -> Sheet:
     return Sheet(["Measured", "Flips", *header], rows, [*notes, *filter(None, [caveat(protocol)])])
 
 
-def published_table(dataset: str) -> Sheet:
+def published(dataset: str) -> list[dict[str, str]]:
     entries = csv.DictReader(PUBLISHED.read_text("utf-8").splitlines())
+    return [entry for entry in entries if entry["dataset"] == dataset]
+
+
+def published_table(dataset: str) -> Sheet:
     keys = ("method", "split", "region", *COMPARED, "source")
-    rows = [[entry[key] for key in keys] for entry in entries if entry["dataset"] == dataset]
+    rows = [[entry[key] for key in keys] for entry in published(dataset)]
     header = ["Published", "Split", "Region", *(TITLES[key] for key in COMPARED), "Source"]
     return Sheet(
         header, rows, ["Figures as their sources print them: not measured, and not ranked."]

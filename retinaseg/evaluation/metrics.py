@@ -3,7 +3,6 @@
 import numpy as np
 import torch
 from torchmetrics import classification
-from torchmetrics.functional.classification import binary_stat_scores
 
 from retinaseg.imaging.intensity import to_16_bits
 
@@ -20,8 +19,8 @@ RATES = {
 
 def count(mask: np.ndarray, label: np.ndarray) -> np.ndarray:
     """`COUNTS` of two boolean arrays."""
-    found, target = (torch.from_numpy(array.reshape(1, -1)) for array in (mask, label))
-    return binary_stat_scores(found, target, validate_args=False).numpy()[:4]
+    both, found, true = map(np.count_nonzero, (mask & label, mask, label))
+    return np.array([both, found - both, mask.size - found - true + both, true - both])
 
 
 def histogram(probability: np.ndarray, label: np.ndarray) -> np.ndarray:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from retinaseg.cohort.table import as_text
 from retinaseg.evaluation.tally import REGIONS
 from retinaseg.imaging.files import write_bytes
+from retinaseg.spreadsheet import as_text
 
 TITLES = {
     "f1": "F1",

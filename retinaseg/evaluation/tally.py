@@ -38,12 +38,14 @@ class Tally:
         masks = {"": mask}
         if case.sample.second:
             masks[SECOND] = read_mask(case.sample.second, case.image.shape)
-        for region, where in zip(REGIONS, (case.region, np.ones_like(case.region)), strict=True):
+        selections: tuple[np.ndarray | slice, ...] = (case.region, slice(None))
+        for region, where in zip(REGIONS, selections, strict=True):
             label = case.label[where]
             sums[f"{region} histogram"] = histogram(probability[where], label)
             for observer, each in masks.items():
                 sums[f"{observer}{region} counts"] = counts = count(each[where], label)
-                sums[f"{observer}{region} dice"] = np.array([rates(counts)["f1"], 1])
+                tp, fp, _, fn = counts
+                sums[f"{observer}{region} dice"] = np.array([ratio(2 * tp, 2 * tp + fp + fn), 1])
         sums |= {f"{observer}structure": structure.tally(each) for observer, each in masks.items()}
         reference = hashlib.sha256(np.packbits([case.label, case.region]).data).hexdigest()
         return cls(case.sample.id, case.sample.subject, reference, seconds, sums)

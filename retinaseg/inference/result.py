@@ -29,7 +29,8 @@ def prepare(image: Photograph, settings: Settings) -> Prepared:
     is_path = isinstance(image, str | os.PathLike)
     pixels = read_image(Path(image)) if is_path else as_rgb(np.asarray(image))  # type: ignore[arg-type]
     fov = estimate_fov(pixels)
-    view = View(fov, settings.working_diameter(fov.diameter) / fov.diameter)
+    diameter = fov.diameter
+    view = View(fov, settings.working_diameter(diameter) / diameter, settings.odds(diameter))
     photograph = view.photograph(pixels)
     planes = preprocess(photograph, view.inside(), settings.preprocessing)
     return Prepared(view, photograph, planes.transpose(2, 0, 1)[None])

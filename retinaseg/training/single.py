@@ -23,6 +23,8 @@ class SingleNetwork(Task):
         threshold: On the probability. By default, the one with the best validation F1.
         flips: Store flip averaging with the weights, as their default.
         shrink_above: In inference, shrink a FOV wider than this by up to a third, not below it.
+        odds_by_diameter: Pairs of a photograph's FOV diameter and a factor on the odds of vessel,
+            in inference. Between them it is interpolated; beyond them, the nearest holds.
     """
 
     def __init__(
@@ -34,6 +36,7 @@ class SingleNetwork(Task):
         threshold: OpenUnitInterval | None = None,
         flips: bool = False,
         shrink_above: PositiveFloat | None = None,
+        odds_by_diameter: list[tuple[PositiveFloat, PositiveFloat]] | None = None,
     ) -> None:
         start = load_weights(weights) if weights else None
         if start and network:
@@ -41,7 +44,14 @@ class SingleNetwork(Task):
         network = start.network if start else network
         if network is None or isinstance(network, CAS):
             raise UserError("Give --model.network (DNet, Compact or UNet), or weights of one.")
-        super().__init__(network, threshold, flips, shrink_above)
+        # As plain floats, which a checkpoint can hold.
+        super().__init__(
+            network,
+            threshold,
+            flips=flips,
+            shrink_above=shrink_above and float(shrink_above),
+            odds_by_diameter=tuple((float(d), float(f)) for d, f in odds_by_diameter or ()),
+        )
         self.loss, self.optimisation = loss, optimisation
         self.seen_before = start.seen if start else {}
 

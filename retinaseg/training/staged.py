@@ -77,7 +77,7 @@ class StagedCAS(Task):
         threshold: OpenUnitInterval = OpenUnitInterval(0.5),
         flips: bool = False,
     ) -> None:
-        super().__init__(CAS(channels, classes, dropout), threshold, flips)
+        super().__init__(CAS(channels, classes, dropout), threshold, flips=flips)
         self.automatic_optimization = False
         self.width_thresholds, self.loss = width_thresholds, loss
         self.schedules = [classifier, pretraining, *[fine_tuning] * classes]

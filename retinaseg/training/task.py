@@ -30,19 +30,15 @@ def has_ended(trainer: Trainer) -> bool:
 
 
 class Task(LightningModule):
-    """Trains `network` on a FundusDataModule. A threshold of None is chosen by validation."""
+    """Trains `network` on a FundusDataModule.
 
-    def __init__(
-        self,
-        network: Network,
-        threshold: float | None,
-        flips: bool,
-        shrink_above: float | None = None,
-    ) -> None:
+    A threshold of None is chosen by validation. `inference` holds further `Settings` to store.
+    """
+
+    def __init__(self, network: Network, threshold: float | None, **inference: Any) -> None:
         super().__init__()
         self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.threshold, self.flips = threshold, flips
-        self.shrink_above = shrink_above and float(shrink_above)
+        self.threshold, self.inference = threshold, inference
         self.seen_before: dict[str, str] = {}
         self.attached = False
         # This epoch's validation F1, if the epoch may be the best one.
@@ -65,7 +61,7 @@ class Task(LightningModule):
         source = "not tuned" if self.threshold is None else "fixed before training"
         threshold = 0.5 if self.threshold is None else float(self.threshold)
         self.settings = Settings(
-            data.preprocessing, data.diameters, threshold, source, self.flips, self.shrink_above
+            data.preprocessing, data.diameters, threshold, source, **self.inference
         )
         self.weights().description()
 

@@ -14,7 +14,7 @@ from retinaseg.inference.settings import Form, Settings
 from retinaseg.networks import CAS, REGISTRY, Network
 from retinaseg.weights import locate
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 KEY = "retinaseg"
 PREFIX = "network."
 

@@ -3,27 +3,29 @@
 from argparse import ArgumentParser
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
 import cv2
 import numpy as np
 from scipy.stats import spearmanr
 
 import retinaseg
+from experiments.provenance import RESULTS, here_and_now, write_json
 from retinaseg.cohort.quality import assess
 from retinaseg.data.catalogue import open_split
 from retinaseg.data.samples import Case, load_case
 from retinaseg.evaluation.metrics import count, rates
+from retinaseg.imaging.files import sha256_of_file
+from retinaseg.weights import locate
 
 
 def degraded(case: Case, rng: np.random.Generator) -> Iterator[tuple[str, np.ndarray]]:
-    """Sizes are in pixels at DRIVE's scale."""
-    image, zoom = case.image.astype(np.float32), case.fov.diameter / 538
-    inside = case.region[..., None]
-    yield "as published", image
-    veiled = cv2.GaussianBlur(image, (0, 0), 1.5 * zoom) / 3 + 2 / 3 * 230
+    image, inside = case.image.astype(np.float32), case.region[..., None]
+    yield "unchanged", image
+    veiled = cv2.GaussianBlur(image, (0, 0), 1.5) / 3 + 2 / 3 * 230
     yield "blur 1.5, a third of the contrast under a veil", np.where(inside, veiled, image)
     for sigma in (1.5, 3, 5):
-        yield f"blur {sigma}", cv2.GaussianBlur(image, (0, 0), sigma * zoom)
+        yield f"blur {sigma}", cv2.GaussianBlur(image, (0, 0), sigma)
     for light in (0.3, 0.12, 0.05):
         yield f"light {light:.0%}, with noise", image * light + rng.normal(0, 1.5, image.shape)
     rows, columns = np.indices(case.label.shape) / case.fov.diameter
@@ -35,22 +37,26 @@ def degraded(case: Case, rng: np.random.Generator) -> Iterator[tuple[str, np.nda
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--weights", default="default")
-    parser.add_argument("--dataset", default="drive")
-    parser.add_argument("--part", choices=("training", "test"), default="test")
+    parser.add_argument("--part", choices=("training", "test"), default="test", help="of DRIVE")
+    parser.add_argument("--out", type=Path, default=RESULTS / "robustness.json")
     options = parser.parse_args()
     segmenter, rng = retinaseg.load(options.weights), np.random.default_rng(0)
     counts, quality = defaultdict(list), defaultdict(list)
-    for case in map(load_case, getattr(open_split(options.dataset), options.part)):
+    for case in map(load_case, getattr(open_split("drive"), options.part)):
         for name, image in degraded(case, rng):
             result = segmenter.segment(np.rint(image).clip(0, 255).astype(np.uint8))
             counts[name].append(count(result.mask[case.region], case.label[case.region]))
             quality[name].append(assess(result)["quality_score"])
-    print("| copy | FOV F1 | mean quality_score |\n|---|---|---|")
-    for name in counts:
-        print(f"| {name} | {rates(sum(counts[name]))['f1']:.4f} | {np.mean(quality[name]):.3f} |")
     dice = rates(np.array(list(counts.values())))["f1"].ravel()
     rank = spearmanr(dice, np.ravel(list(quality.values()))).statistic
-    print(f"\nSpearman of quality_score with Dice, over {len(dice)} copies: {rank:.3f}")
+    result = {
+        "scoring": here_and_now(),
+        "weights_sha256": sha256_of_file(locate(options.weights)),
+        "part": options.part,
+        "f1": {name: float(rates(sum(counts[name]))["f1"]) for name in counts},
+        "spearman": float(rank),
+    }
+    write_json(options.out, result)
 
 
 if __name__ == "__main__":
