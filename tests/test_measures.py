@@ -4,7 +4,7 @@ import pytest
 from conftest import REAL_DATA, needs_real_data
 
 import retinaseg
-from retinaseg.cohort.measures import COLUMNS, measure
+from retinaseg.cohort.measures import measure
 from retinaseg.imaging.files import read_image
 from retinaseg.imaging.fov import estimate_fov
 
@@ -69,11 +69,11 @@ def test_a_fork_and_a_crossing_each_count_once():
 def test_no_vessels_and_a_ring():
     fov, rows, columns = canvas(400)
     nothing = measure(rows > 999, fov)
-    assert tuple(nothing) == COLUMNS
     assert nothing["centreline_length_fov_diameters"] == nothing["branch_points_count"] == 0
     assert nothing["mean_width_fov_diameters"] is nothing["tortuosity_ratio"] is None
     ring = measure(np.abs(np.hypot(rows, columns) - 100) < 3, fov)
     assert ring["centreline_length_fov_diameters"] == pytest.approx(np.pi / 2, rel=0.02)
+    assert list(ring) == list(nothing)
     assert ring["centreline_length_um"] is ring["tortuosity_ratio"] is None
 
 
@@ -94,7 +94,7 @@ def test_hrf_at_full_and_half_size(name):
     one, other = (
         measure(r.mask, r.view.fov, size) for r, size in zip(results, (4, 8), strict=True)
     )
-    for column in set(COLUMNS) - {"fov_diameter_px", "pixel_size_um"}:
+    for column in set(one) - {"fov_diameter_px", "pixel_size_um"}:
         assert other[column] == pytest.approx(
             one[column], rel=0.1 if "count" in column else 0.03
         ), column

@@ -19,22 +19,12 @@ LEAST_SEGMENT = 20
 BOX_SIDES = (8, 16, 32, 64, 128)
 
 LENGTHS = ("centreline_length", "mean_width", "median_width")
-COLUMNS = (
-    "vessel_density_fraction",
-    *(f"{name}_fov_diameters" for name in LENGTHS),
-    "fractal_dimension_unitless",
-    "tortuosity_ratio",
-    "branch_points_count",
-    "fov_diameter_px",
-    "pixel_size_um",
-    *(f"{name}_um" for name in LENGTHS),
-)
 
 
 def measure(
     mask: np.ndarray, fov: FieldOfView, pixel_size_um: float | None = None
 ) -> dict[str, float | None]:
-    """`COLUMNS` for a boolean mask of the frame. What cannot be measured is None."""
+    """The measures of a boolean mask of the frame. What cannot be measured is None."""
     view = View.within(fov, (DIAMETER, DIAMETER))
     coverage = np.pad(view.share(mask), 1)
     # Under a half, so that an enlarged diagonal line of single pixels stays in one piece.
