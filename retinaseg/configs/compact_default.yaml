@@ -9,8 +9,8 @@ model:
     optimisation: {lr: 0.02, weight_decay: 0.1}
     threshold: 0.5
     flips: false
-    shrink_above: 660
-    odds_by_diameter: [[540, 1.7], [660, 1], [920, 0.5]]
+    shrink_above: 600
+    odds_by_diameter: [[540, 1.7], [660, 1], [920, 0.4]]
 data:
   dataset: drive
   validation_subjects: 0
