@@ -1,4 +1,4 @@
-# Leave CHASE out of the default recipe, at a quarter of its length. Lay it on top:
+# Leave CHASE out of the default recipe, at three fifths of its length. Lay it on top:
 # --config compact_default.yaml --config without_chase.yaml
 data:
   dataset: chase
@@ -7,5 +7,5 @@ data:
     - {dataset: stare, images: all}
     - {dataset: hrf, images: all, weight: 1.25}
 trainer:
-  max_epochs: 20
-  check_val_every_n_epoch: 20
+  max_epochs: 48
+  check_val_every_n_epoch: 48
