@@ -5,6 +5,7 @@ After retraining, look at the new mask from `retinaseg predict`, and put it ther
 
 from pathlib import Path
 
+import cv2
 import pytest
 import skimage.data
 from conftest import REAL_DATA, needs_real_data, succeed
@@ -31,6 +32,18 @@ def test_the_demo_photographs_mask(name):
     assert dice(mask, load(PINNED / f"{name}.png") > 0) > 0.993
 
 
+def test_a_grey_copy_gets_no_wider_vessels(retina):
+    segmenter = retinaseg.load()
+    colour, grey = (segmenter.segment(image).mask for image in (retina, retina[..., 1]))
+    assert grey.sum() == pytest.approx(colour.sum(), rel=0.06)
+
+
+@pytest.mark.parametrize(("side", "working"), [(300, 572), (700, 600), (1411, 925), (2200, 1024)])
+def test_the_defaults_working_diameter(side, working, retina):
+    view = retinaseg.load().segment(cv2.resize(retina, (side, side))).view
+    assert max(view.shape) == pytest.approx(working, rel=0.02)
+
+
 def test_cas_forms_agree_on_a_real_photograph(retina):
     strip = retina[310:380]
     fast, published = (
@@ -42,7 +55,7 @@ def test_cas_forms_agree_on_a_real_photograph(retina):
 
 @needs_real_data
 @pytest.mark.parametrize(
-    ("name", "f1"), [("dnet-drive", 0.83), ("cas-drive", 0.83), ("default", 0.814)]
+    ("name", "f1"), [("dnet-drive", 0.83), ("cas-drive", 0.83), ("default", 0.824)]
 )
 def test_scores_on_drive_hold(name, f1):
     succeed("test", "--ckpt_path", name, "--data.root", REAL_DATA / "DRIVE", "--out", "out")

@@ -10,7 +10,9 @@ model:
     threshold: 0.5
     flips: false
     shrink_above: 600
-    odds_by_diameter: [[540, 1.4], [660, 1], [920, 0.4]]
+    enlarge_below: 572
+    odds_by_diameter: [[540, 1.6], [660, 1], [920, 0.4]]
+    red_in_grey: 0.4
 data:
   dataset: drive
   validation_subjects: 0

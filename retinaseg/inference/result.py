@@ -9,7 +9,7 @@ import numpy as np
 
 from retinaseg.imaging.files import as_rgb, read_image
 from retinaseg.imaging.fov import estimate_fov
-from retinaseg.imaging.preprocess import preprocess
+from retinaseg.imaging.preprocess import is_grey, preprocess
 from retinaseg.imaging.view import View
 from retinaseg.inference.settings import Settings
 
@@ -31,8 +31,11 @@ def prepare(image: Photograph, settings: Settings) -> Prepared:
     fov = estimate_fov(pixels)
     diameter = fov.diameter
     view = View(fov, settings.working_diameter(diameter) / diameter, settings.odds(diameter))
-    photograph = view.photograph(pixels)
-    planes = preprocess(photograph, view.inside(), settings.preprocessing)
+    photograph, inside = view.photograph(pixels), view.inside()
+    planes = preprocess(photograph, inside, settings.preprocessing)
+    # Vessels are faint in red. A grey photograph's copy of green there would make them look wider.
+    if settings.red_in_grey != 1 and is_grey(photograph, inside):
+        planes[..., 0] *= settings.red_in_grey
     return Prepared(view, photograph, planes.transpose(2, 0, 1)[None])
 
 

@@ -20,8 +20,10 @@ def check_threshold(threshold: float) -> None:
 class Settings:
     """Stored with the weights. A FOV is scaled into the range `fov_diameter`, in pixels.
 
-    Before that, one wider than `shrink_above` is shrunk by up to a third, but not below it.
+    Before that, one wider than `shrink_above` is shrunk by up to a third, but not below it,
+    and one narrower than `enlarge_below` is enlarged to that.
     `odds_by_diameter` pairs a photograph's own FOV diameter with a factor on the odds of vessel.
+    `red_in_grey` scales the red plane of a grey photograph.
     """
 
     preprocessing: Preprocessing
@@ -32,12 +34,14 @@ class Settings:
     shrink_above: float | None = None
     form: Form = "fast"
     odds_by_diameter: tuple[tuple[float, float], ...] = ()
+    red_in_grey: float = 1.0
+    enlarge_below: float = 0.0
 
     def working_diameter(self, diameter: float) -> float:
         # Near a sensor's own resolution, the grain hides wide, faint vessels from the network.
         if self.shrink_above and diameter > self.shrink_above:
             diameter = max(self.shrink_above, diameter * 2 / 3)
-        return min(max(diameter, self.fov_diameter[0]), self.fov_diameter[1])
+        return min(max(diameter, self.enlarge_below, self.fov_diameter[0]), self.fov_diameter[1])
 
     def odds(self, diameter: float) -> float:
         """A vessel is at least a pixel wide, so it covers more of a coarse photograph."""

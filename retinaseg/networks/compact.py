@@ -15,7 +15,7 @@ class Residual(nn.Module):
         self.change = nn.Sequential(ConvNorm(width, width), ConvNorm(width, width, linear=True))
 
     def forward(self, features: Tensor) -> Tensor:
-        return F.relu(self.change(features) + features, inplace=True)
+        return self.change(features).add_(features).relu_()
 
 
 class Ascent(nn.Module):
@@ -27,7 +27,7 @@ class Ascent(nn.Module):
         self.refine = Residual(outputs)
 
     def forward(self, features: Tensor, skip: Tensor) -> Tensor:
-        return self.refine(F.interpolate(self.narrow(features), scale_factor=2.0) + skip)
+        return self.refine(F.interpolate(self.narrow(features), scale_factor=2.0).add_(skip))
 
 
 class Compact(Network):

@@ -1,7 +1,7 @@
 """Train one network."""
 
 import torch
-from jsonargparse.typing import OpenUnitInterval, PositiveFloat
+from jsonargparse.typing import NonNegativeFloat, OpenUnitInterval, PositiveFloat
 from torch import Tensor
 
 from retinaseg.errors import UserError
@@ -23,8 +23,10 @@ class SingleNetwork(Task):
         threshold: On the probability. By default, the one with the best validation F1.
         flips: Store flip averaging with the weights, as their default.
         shrink_above: In inference, shrink a FOV wider than this by up to a third, not below it.
+        enlarge_below: In inference, enlarge a FOV narrower than this to it.
         odds_by_diameter: Pairs of a photograph's FOV diameter and a factor on the odds of vessel,
             in inference. Between them it is interpolated; beyond them, the nearest holds.
+        red_in_grey: In inference, scale a grey photograph's red plane by this. Not for `clahe`.
     """
 
     def __init__(
@@ -36,7 +38,9 @@ class SingleNetwork(Task):
         threshold: OpenUnitInterval | None = None,
         flips: bool = False,
         shrink_above: PositiveFloat | None = None,
+        enlarge_below: NonNegativeFloat = NonNegativeFloat(0),
         odds_by_diameter: list[tuple[PositiveFloat, PositiveFloat]] | None = None,
+        red_in_grey: PositiveFloat = PositiveFloat(1),
     ) -> None:
         start = load_weights(weights) if weights else None
         if start and network:
@@ -50,7 +54,9 @@ class SingleNetwork(Task):
             threshold,
             flips=flips,
             shrink_above=shrink_above and float(shrink_above),
+            enlarge_below=float(enlarge_below),
             odds_by_diameter=tuple((float(d), float(f)) for d, f in odds_by_diameter or ()),
+            red_in_grey=float(red_in_grey),
         )
         self.loss, self.optimisation = loss, optimisation
         self.seen_before = start.seen if start else {}
