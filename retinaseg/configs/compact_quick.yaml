@@ -16,4 +16,4 @@ data:
   batch_size: 24
   warped: 0.15
 trainer:
-  max_epochs: 8
+  max_epochs: 6
