@@ -75,3 +75,19 @@ def test_a_zoomed_label_is_bolder_when_shrunk_and_finer_when_enlarged():
     shrunk, enlarged = patches.redrawn(ramp, 0.5)[0], patches.redrawn(ramp, 2)[0]
     assert enlarged[128] < 128 < shrunk[128]
     assert (shrunk[0], shrunk[255], enlarged[0], enlarged[255]) == (0, 255, 0, 255)
+
+
+@pytest.mark.parametrize(("augmentation", "orientations"), [("none", 1), ("mild", 8)])
+def test_an_unwarped_patch_is_a_flipped_or_turned_crop(augmentation, orientations):
+    batches = prepared(augmentation=augmentation, warped=0, patch_size=6).batches(0)
+    for image in batches.pool:
+        image.planes = np.random.default_rng(0).random(image.planes.shape, np.float32)
+        image.planes[..., 0] = np.arange(image.planes.shape[0])[:, None]
+        image.planes[..., 1] = np.arange(image.planes.shape[1])
+        image.centres = np.array([40 * image.planes.shape[1] + 40])
+    found = set()
+    for patch in images(batches)[:, :2].numpy():
+        assert len({*zip(patch[0].ravel(), patch[1].ravel(), strict=True)}) == 36
+        assert np.ptp(patch, (1, 2)).tolist() == [5, 5]
+        found.add(tuple((patch - patch.min((1, 2), keepdims=True)).ravel()))
+    assert len(found) == orientations

@@ -22,7 +22,6 @@ class Augmenter:
 
     def __init__(self, strength: Strength) -> None:
         self.strength = strength
-        self.mirror = A.Compose([A.SquareSymmetry()])
         self.tone = A.Compose(
             [
                 A.RandomGamma((75, 135), p=0.6),
@@ -51,13 +50,6 @@ class Augmenter:
             inside = degrade.narrower_field(inside, rng)
         image = _degraded(image.astype(np.float32) / 255, vessels, inside, rng)
         return _seeded(self.camera, rng)(image=image)["image"], inside
-
-    def patches(self, stacks: list[np.ndarray], rng: Generator) -> list[np.ndarray]:
-        """Flip and turn each (H, W, C) stack of planes, without resampling it."""
-        if self.strength == "none":
-            return stacks
-        mirror = _seeded(self.mirror, rng)
-        return [mirror(image=stack)["image"] for stack in stacks]
 
 
 def _seeded(pipeline: A.Compose, rng: Generator) -> A.Compose:

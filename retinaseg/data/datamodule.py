@@ -99,7 +99,8 @@ class FundusDataModule(LightningDataModule):
         self.dataset, self.root, self.split_name = dataset_name(dataset), root, split
         self.validation_subjects, self.train_on = validation_subjects, train_on
         self.preprocessing, self.fov_diameter = preprocessing, fov_diameter
-        self.geometry = Geometry(patch_size, 0 if augmentation == "none" else warped, zoom)
+        is_augmented = augmentation != "none"
+        self.geometry = Geometry(patch_size, warped if is_augmented else 0, zoom, is_augmented)
         self.patches_per_image, self.pool_size = patches_per_image, pool_size
         self.batch_size, self.augmentation, self.num_workers = batch_size, augmentation, num_workers
         self.plan: Callable[[int], EpochPlan] | None = None
@@ -178,10 +179,7 @@ class FundusDataModule(LightningDataModule):
         pool = in_threads(prepare, picked, rng.spawn(len(picked)))
         batch_size = plan.batch_size or self.batch_size
         steps = max(1, round(len(pool) * self.patches_per_image * plan.share / batch_size / ranks))
-        augmenter = Augmenter(self.augmentation)
-        return PatchBatches(
-            pool, self.geometry, augmenter, seed, steps, batch_size, plan.only_class
-        )
+        return PatchBatches(pool, self.geometry, seed, steps, batch_size, plan.only_class)
 
     def _pick(self, rng: np.random.Generator) -> list[TrainingImage]:
         """An epoch's images, each as often as its chance says, to within one."""

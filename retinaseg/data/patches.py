@@ -18,6 +18,11 @@ from retinaseg.imaging.view import View, resize
 if TYPE_CHECKING:
     from retinaseg.data.augment import Augmenter
 
+# The eight flips and quarter turns of a square. None of them resamples.
+SYMMETRIES = np.array(
+    [np.diag((x, y))[::turn] for x in (1, -1) for y in (1, -1) for turn in (1, -1)], float
+)
+
 
 def redrawn(label: np.ndarray, zoom: float) -> np.ndarray:
     """A zoomed label as it would be drawn at its new scale: bolder if shrunk, finer if enlarged.
@@ -81,15 +86,17 @@ class Geometry:
     size: int
     warped: float
     zoom: float
+    mirrored: bool
 
     def draw(self, image: PoolImage, rng: Generator) -> tuple[np.ndarray, bool]:
         """A map from the patch to the image, centred in the FOV; and whether it resamples."""
         y, x = divmod(int(image.centres[rng.integers(len(image.centres))]), image.planes.shape[1])
-        linear, is_warped = np.eye(2), rng.random() < self.warped
+        linear = SYMMETRIES[rng.integers(len(SYMMETRIES)) if self.mirrored else 0]
+        is_warped = rng.random() < self.warped
         if is_warped:
             angle, zoom = rng.uniform(0, 2 * np.pi), self.zoom ** rng.uniform(-1, 1)
             cos, sin = zoom * np.cos(angle), zoom * np.sin(angle)
-            linear = np.array([[cos, -sin], [sin, cos]])
+            linear = np.array([[cos, -sin], [sin, cos]]) @ linear
         return np.column_stack([linear, (x, y) - linear.sum(1) * (self.size // 2)]), is_warped
 
     def cut(self, planes: np.ndarray, matrix: np.ndarray, method: int) -> np.ndarray:
@@ -108,13 +115,12 @@ class PatchBatches(Dataset[dict[str, Tensor]]):
         self,
         pool: list[PoolImage],
         geometry: Geometry,
-        augmenter: "Augmenter",
         seed: tuple[int, ...],
         steps: int,
         batch_size: int,
         only_class: int | None = None,
     ) -> None:
-        self.pool, self.geometry, self.augmenter = pool, geometry, augmenter
+        self.pool, self.geometry = pool, geometry
         self.seed, self.steps, self.batch_size = seed, steps, batch_size
         self.only_class = only_class
 
@@ -125,16 +131,17 @@ class PatchBatches(Dataset[dict[str, Tensor]]):
         if step >= self.steps:
             raise IndexError(step)
         rng = np.random.default_rng([*self.seed, step + 1])
-        stacks, classes = zip(*(self._patch(rng) for _ in range(self.batch_size)), strict=True)
-        batch = torch.from_numpy(np.stack(self.augmenter.patches(list(stacks), rng)))
+        patches = [self._patch(rng) for _ in range(self.batch_size)]
+        planes, targets, classes = map(np.array, zip(*patches, strict=True))
+        label, weight = torch.from_numpy(targets).permute(3, 0, 1, 2)[:, :, None].contiguous() / 255
         return {
-            "image": batch[..., :-2].contiguous().permute(0, 3, 1, 2),
-            "label": batch[:, None, ..., -2] / 255,
-            "weight": batch[:, None, ..., -1] / 255,
-            "patch_class": torch.tensor(classes),
+            "image": torch.from_numpy(planes).permute(0, 3, 1, 2),
+            "label": label,
+            "weight": weight,
+            "patch_class": torch.from_numpy(classes),
         }
 
-    def _patch(self, rng: Generator) -> tuple[np.ndarray, int]:
+    def _patch(self, rng: Generator) -> tuple[np.ndarray, np.ndarray, int]:
         cut = self.geometry.cut
         while True:
             image = self.pool[rng.integers(len(self.pool))]
@@ -146,4 +153,5 @@ class PatchBatches(Dataset[dict[str, Tensor]]):
                 break
         # Cubic, since a linear warp blurs the thinnest vessels and inference does not.
         planes = cut(image.planes, matrix, cv2.INTER_CUBIC if is_warped else cv2.INTER_NEAREST)
-        return np.dstack([planes, cut(image.targets, matrix, cv2.INTER_LINEAR)]), kind
+        targets = cut(image.targets, matrix, cv2.INTER_LINEAR if is_warped else cv2.INTER_NEAREST)
+        return np.atleast_3d(planes), targets, kind
