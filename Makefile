@@ -32,11 +32,11 @@ lint: $(VENV)/installed-dev
 
 bench: $(VENV)/installed
 	$(BIN)/python benchmarks/startup.py
-	$(TIME_PREDICT) $(DRIVE) --ways masks all --counts 1000 $(PEERS)
-	$(TIME_PREDICT) $(DRIVE) --ways api --counts 100
+	$(TIME_PREDICT) $(DRIVE) --ways masks --counts 1000 $(PEERS)
+	$(TIME_PREDICT) $(DRIVE) --counts 100
 	$(TIME_PREDICT) $(DATA)/CHASE_DB1/*.jpg --ways masks --counts 100
-	$(TIME_PREDICT) $(DATA)/HRF/images --counts 45 --peer_count 8 $(HRF_PEERS)
-	$(TIME_PREDICT) --megapixels 50 --counts 8
+	$(TIME_PREDICT) $(DATA)/HRF/images --counts 30 --peer_count 6 $(HRF_PEERS)
+	$(TIME_PREDICT) --megapixels 50 --ways all api --counts 8
 	$(TIME_PREDICT) $(DRIVE) --ways masks --counts 20 --weights dnet-drive cas-drive compact-drive \
 		--peer_count 10 $(DNET_PEERS)
 	$(WITHOUT_BF16) $(TIME_PREDICT) $(DRIVE) --ways masks --counts 100 --peer_count 12 $(PEERS)

@@ -37,7 +37,7 @@ def write_maps(weights: str, dataset: str, folder: Path) -> tuple[int, float]:
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("datasets", nargs="*", default=["drive", "chase", "hrf"])
+    parser.add_argument("datasets", nargs="*", default=["drive", "hrf"])
     parser.add_argument("--weights", default="default")
     options = parser.parse_args()
     start_table(
