@@ -14,8 +14,9 @@ HRF_PEERS ?=
 DNET_PEERS ?=
 TIME_PREDICT := $(BIN)/python benchmarks/predict.py
 DRIVE := $(DATA)/DRIVE/test/images
-# The libraries then keep to the instructions of an older CPU.
-WITHOUT_BF16 := ONEDNN_MAX_CPU_ISA=AVX2 ATEN_CPU_CAPABILITY=avx2 MKL_ENABLE_INSTRUCTIONS=AVX2
+# The libraries then keep to the instructions of older CPUs, which have no bf16.
+AVX512 := ONEDNN_MAX_CPU_ISA=AVX512_CORE
+AVX2 := ONEDNN_MAX_CPU_ISA=AVX2 ATEN_CPU_CAPABILITY=avx2 MKL_ENABLE_INSTRUCTIONS=AVX2
 
 .PHONY: demo test lint bench gpu-check results robustness $(EXPERIMENTS)
 
@@ -39,9 +40,10 @@ bench: $(VENV)/installed
 	$(TIME_PREDICT) --megapixels 50 --ways all api --counts 8
 	$(TIME_PREDICT) $(DRIVE) --ways masks --counts 20 --weights dnet-drive cas-drive compact-drive \
 		--peer_count 10 $(DNET_PEERS)
-	$(WITHOUT_BF16) $(TIME_PREDICT) $(DRIVE) --ways masks --counts 100 --peer_count 12 $(PEERS)
+	$(AVX512) $(TIME_PREDICT) $(DRIVE) --ways masks --counts 100 --peer_count 12 $(PEERS)
+	$(AVX2) $(TIME_PREDICT) $(DRIVE) --ways masks --counts 100 --peer_count 12 $(PEERS)
 	$(BIN)/python benchmarks/fit.py
-	$(WITHOUT_BF16) $(BIN)/python benchmarks/fit.py compact_quick
+	$(AVX2) $(BIN)/python benchmarks/fit.py compact_quick
 	$(BIN)/python benchmarks/scoring.py
 	$(BIN)/python benchmarks/cas_forms.py --timed_images 1
 

@@ -23,7 +23,7 @@ from retinaseg.training.runs import latest_checkpoint
 from retinaseg.weights.checkpoint import load_weights
 
 CONFIGS = ["compact_quick", "compact_default", "dnet_drive", "cas_drive"]
-PLAIN_STEPS = 15
+PLAIN_STEPS = 12
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,8 @@ def plain_rate(network: nn.Module, images: Tensor) -> float:
     return PLAIN_STEPS * len(images) / (time.perf_counter() - task.start)
 
 
-def compare(config: str) -> None:
-    ours = time_fit(config)
+def compare(config: str, options: list[str]) -> None:
+    ours = time_fit(config, *options)
     images = torch.randn(ours.shape)
     plain, rate = plain_rate(ours.network, images), ours.patches_per_second
     work = operations(lambda: ours.network(images).sum().backward()) / len(images)
@@ -95,9 +95,9 @@ def compare(config: str) -> None:
 
 
 def main() -> None:
-    parser = ArgumentParser(description=__doc__)
+    parser = ArgumentParser(description=__doc__, epilog="Other --key=value options go to `fit`.")
     parser.add_argument("configs", nargs="*", default=CONFIGS)
-    configs = parser.parse_args().configs
+    known, options = parser.parse_known_args()
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore")
     start_table(
@@ -105,8 +105,8 @@ def main() -> None:
         *("config", "time in the network", "patches a second", "plain loop", "ratio"),
         *("start-up, s", "peak MB", "matrix rate"),
     )
-    for config in configs:
-        compare(config)
+    for config in known.configs:
+        compare(config, options)
 
 
 if __name__ == "__main__":

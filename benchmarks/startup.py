@@ -31,6 +31,8 @@ def once(command: list[str]) -> tuple[float, float]:
 
 if __name__ == "__main__":
     start_table("The median of three starts", "command", "seconds", "peak MB")
-    for name, command in COMMANDS.items():
-        seconds, peak = map(median, zip(*(once(command) for _ in range(3)), strict=True))
+    # In rounds, so that a slow minute weighs on every command alike.
+    rounds = [{name: once(command) for name, command in COMMANDS.items()} for _ in range(3)]
+    for name in COMMANDS:
+        seconds, peak = map(median, zip(*(each[name] for each in rounds), strict=True))
         row(name, f"{seconds:.2f}", f"{peak:.0f}")

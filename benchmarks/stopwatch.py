@@ -8,6 +8,9 @@ import torch
 from lightning import Callback, LightningModule, Trainer
 from torch import Tensor
 
+# The first epoch would import this, and its seconds belong to the start-up.
+import retinaseg.data.augment  # noqa: F401
+
 
 def now() -> float:
     if torch.cuda.is_initialized():
