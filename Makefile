@@ -14,8 +14,7 @@ HRF_PEERS ?=
 DNET_PEERS ?=
 TIME_PREDICT := $(BIN)/python benchmarks/predict.py
 DRIVE := $(DATA)/DRIVE/test/images
-# The libraries then keep to the instructions of older CPUs, which have no bf16.
-AVX512 := ONEDNN_MAX_CPU_ISA=AVX512_CORE
+# The libraries then keep to the instructions of an older CPU, which has no bf16.
 AVX2 := ONEDNN_MAX_CPU_ISA=AVX2 ATEN_CPU_CAPABILITY=avx2 MKL_ENABLE_INSTRUCTIONS=AVX2
 
 .PHONY: demo test lint bench gpu-check results robustness $(EXPERIMENTS)
@@ -40,7 +39,7 @@ bench: $(VENV)/installed
 	$(TIME_PREDICT) --megapixels 50 --ways all api --counts 8
 	$(TIME_PREDICT) $(DRIVE) --ways masks --counts 20 --weights dnet-drive cas-drive compact-drive \
 		--peer_count 10 $(DNET_PEERS)
-	$(AVX512) $(TIME_PREDICT) $(DRIVE) --ways masks --counts 100 --peer_count 12 $(PEERS)
+	$(TIME_PREDICT) $(DRIVE) --ways masks fp32 --counts 100 --peer_count 12 $(PEERS)
 	$(AVX2) $(TIME_PREDICT) $(DRIVE) --ways masks --counts 100 --peer_count 12 $(PEERS)
 	$(BIN)/python benchmarks/fit.py
 	$(AVX2) $(BIN)/python benchmarks/fit.py compact_quick

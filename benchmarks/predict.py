@@ -42,6 +42,7 @@ def tools(options: Namespace, photograph: Path) -> Iterator[tuple[str, list[str]
         predict = [*PREDICT, "--ckpt_path", weights]
         commands = {
             "masks": ("masks", [*predict, "--save", "[mask]"]),
+            "fp32": ("masks in fp32", [*predict, "--save=[mask]", "--trainer.precision=32-true"]),
             "all": ("default outputs", predict),
             "api": ("Python API", [*API, weights]),
         }
@@ -74,7 +75,7 @@ def main() -> None:
     add = parser.add_argument
     add("photos", nargs="*", type=Path, default=[DEMO_PHOTOGRAPH])
     add("--weights", nargs="+", default=["default"])
-    add("--ways", nargs="+", choices=WAYS, default=WAYS)
+    add("--ways", nargs="+", choices=(*WAYS, "fp32"), default=WAYS)
     add("--counts", type=int, nargs="+", default=[200])
     add("--megapixels", type=float, help="time the first photograph, enlarged to this size")
     add("--peer", nargs=2, action="append", default=[], metavar=("NAME", "COMMAND"))

@@ -81,7 +81,6 @@ EXPERIMENTS: dict[str, dict[str, Entry]] = {
         "compact-drive_one_pass": _shipped("compact-drive", "--flips=false"),
         "dnet-drive": _shipped("dnet-drive"),
         "cas-drive": _shipped("cas-drive"),
-        "cas-drive_published": _shipped("cas-drive", "--form=published"),
         "cas-drive_pretrained": _shipped("cas-drive", "--form=pretrained"),
         "default": _shipped("default"),
     }

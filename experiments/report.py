@@ -56,7 +56,6 @@ def drive() -> str:
         "`compact-drive`, one pass": records["compact-drive_one_pass"],
         "`dnet-drive`": records["dnet-drive"],
         "`cas-drive`, fast form": records["cas-drive"],
-        "`cas-drive`, published form": records["cas-drive_published"],
         "`cas-drive`, its pretrained U-Net alone": records["cas-drive_pretrained"],
         "`default`": records["default"],
         "Little W-Net, its own weights": load("peer")["drive"],
