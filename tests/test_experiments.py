@@ -1,5 +1,6 @@
 import json
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -61,7 +62,12 @@ def test_each_variants_config_says_what_its_name_says(capsys):
         assert ("_".join(words), config["data"]["patch_size"]) == (name, 256)
 
 
-def test_an_experiment_runs_and_repeats_nothing(tiny, tmp_path, monkeypatch):
+def test_an_experiment_runs_and_repeats_nothing(tiny, tmp_path, tmp_path_factory, monkeypatch):
+    project = tmp_path_factory.mktemp("project")
+    monkeypatch.chdir(project)
+    subprocess.run(["git", "init", "-q"], check=True)
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    subprocess.run(["git", *author, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
     monkeypatch.setattr(plan, "CONFIGS", tiny.parent)
     monkeypatch.setitem(plan.EXPERIMENTS, "trial", {"a": plan.Entry(plan.Run(("tiny",), seed=3))})
     places = [f"--work={tmp_path}/work", f"--results={tmp_path}/results"]
@@ -75,6 +81,8 @@ def test_an_experiment_runs_and_repeats_nothing(tiny, tmp_path, monkeypatch):
     succeed("test", "--ckpt_path", best, "--out", tmp_path / "direct")
     direct = json.loads((tmp_path / "direct/metrics.json").read_text())
     result = json.loads(first["results/trial/a.json"])
+    [branch] = project.glob(".git/refs/heads/*")
+    assert result["training"]["commit"] == branch.read_text()[:7]
     assert result["fov"] == direct["fov"]
     assert np.sum(result["image_counts"]["fov"], 0)[0] == direct["fov"]["tp"]
 
