@@ -201,3 +201,9 @@ def test_a_config_saved_on_windows_gives_the_same_run(tiny):
     printed = [spawn("fit", "--config", path, "--print_config") for path in (tiny, "windows.yaml")]
     assert printed[0] == printed[1]
     assert "patches_per_image: 8" in printed[0].out
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_config_in_another_encoding_is_named(tiny, encoding):
+    Path("mine.yaml").write_text("# café\n" + tiny.read_text(), encoding)
+    call("fit", "--config", "mine.yaml").refused("mine.yaml", "UTF-8")
