@@ -1,5 +1,5 @@
 # D-Net's published recipe. Lay it on top: --config dnet_drive.yaml --config dnet_paper.yaml
-# The paper gives neither λ nor the length of training.
+# The paper gives neither the penalty nor the length of training.
 model:
   init_args:
     loss: {distance: 1.0, penalty: 1.0e-5, dice: 0.0}
