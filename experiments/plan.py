@@ -65,6 +65,11 @@ EXPERIMENTS: dict[str, dict[str, Entry]] = {
     "dnet-ablation": {name: _variant(name) for name in VARIANTS}
     | {f"{WHOLE_DNET}_seed_{seed}": _variant(WHOLE_DNET, seed) for seed in SEEDS[1:]},
     "dnet-tables": {name: Entry(_dnet(name), keeps_curves=True) for name in DATASETS[:3]},
+    "cas-tables": {
+        f"{name}_{form}": Entry(Run((f"cas_{name}",)), (f"--form={form}",))
+        for name in ("stare", "chase")
+        for form in ("fast", "pretrained")
+    },
     "cas-classes": {
         str(classes): Entry(Run(("cas_drive", "cas_short", f"cas_{classes}")))
         for classes in range(1, 5)

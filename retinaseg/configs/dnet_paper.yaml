@@ -2,7 +2,7 @@
 # The paper gives neither the penalty nor the length of training.
 model:
   init_args:
-    loss: {distance: 1.0, penalty: 1.0e-5, dice: 0.0}
+    loss: {summed: true, distance: 1.0, penalty: 0.1, dice: 0.0} # 1e-5 for each pixel of a batch
     optimisation: {method: adam, lr: 1.0e-4, weight_decay: 0.0, warmup: 0.0, power: 0.9}
     threshold: 0.5
 data:

@@ -173,20 +173,26 @@ class FundusDataModule(LightningDataModule):
         def prepare(image: TrainingImage, rng: np.random.Generator) -> PoolImage:
             # An Augmenter holds a random stream, so threads cannot share one.
             augmenter = Augmenter(self.augmentation)
-            return PoolImage(self._rescaled(image, rng), augmenter, self.preprocessing, rng)
+            # A zoom would move the known centres, and change the widths that make a class.
+            image = image if image.types is not None else self._rescaled(image, rng)
+            return PoolImage(image, augmenter, self.preprocessing, rng)
 
-        picked = self._pick(rng)
+        picked = self._pick(rng, plan.only_class)
         pool = in_threads(prepare, picked, rng.spawn(len(picked)))
         batch_size = plan.batch_size or self.batch_size
         steps = max(1, round(len(pool) * self.patches_per_image * plan.share / batch_size / ranks))
         return PatchBatches(pool, self.geometry, seed, steps, batch_size, plan.only_class)
 
-    def _pick(self, rng: np.random.Generator) -> list[TrainingImage]:
+    def _pick(self, rng: np.random.Generator, only_class: int | None) -> list[TrainingImage]:
         """An epoch's images, each as often as its chance says, to within one."""
         size = self.pool_size or len(self.images)
         order = rng.permutation(len(self.images))
         marks = (np.arange(size) + rng.uniform(0.01, 0.99)) / size
-        return [self.images[i] for i in order[self.chances[order].cumsum().searchsorted(marks)]]
+        chances = self.chances
+        if only_class is not None:
+            chances = chances * [len(each.class_centres[only_class]) > 0 for each in self.images]
+            chances /= chances.sum()
+        return [self.images[i] for i in order[chances[order].cumsum().searchsorted(marks)]]
 
     def _rescaled(self, image: TrainingImage, rng: np.random.Generator) -> TrainingImage:
         """Some are shown at another scale, since a narrower camera angle gives wider vessels."""

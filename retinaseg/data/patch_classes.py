@@ -15,7 +15,7 @@ from retinaseg.data.widths import (
 from retinaseg.errors import UserError
 from retinaseg.inference.cas import PATCH
 
-# Patches of one class are found by trial, which a rarer class would make endless.
+# A rarer class has too few different patches to train a U-Net on.
 LEAST_SHARE = 0.002
 
 
@@ -56,8 +56,9 @@ def assign_types(
     counts = np.zeros(classes)
     for image, plane in zip(images, widths, strict=True):
         image.types = vessel_types(plane, thresholds)
-        found = class_map(image.types, classes)[image.region > 127]
-        counts += np.bincount(found, minlength=classes)
+        found = np.where(image.region > 127, class_map(image.types, classes), -1)
+        image.class_centres = [np.flatnonzero(found == kind) for kind in range(classes)]
+        counts += [len(centres) for centres in image.class_centres]
     shares = (counts / counts.sum()).tolist()
     for name, share in zip(class_names(classes), shares, strict=True):
         if share < LEAST_SHARE:

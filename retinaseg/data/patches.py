@@ -45,6 +45,7 @@ class TrainingImage:
     region: np.ndarray
     diameter: float
     types: np.ndarray | None = None
+    class_centres: list[np.ndarray] | None = None
 
     @classmethod
     def of(cls, case: Case, diameters: tuple[float, float]) -> "TrainingImage":
@@ -75,7 +76,7 @@ class PoolImage:
         photograph, inside = augmenter.whole_image(image.photograph, image.label, image.inside, rng)
         self.planes = preprocess(photograph, inside, method)
         self.targets = cv2.merge([image.label, image.region * inside])
-        self.types = image.types
+        self.types, self.class_centres = image.types, image.class_centres
         self.centres = np.flatnonzero(self.targets[..., 1] > 127).astype(np.int32)
 
 
@@ -88,9 +89,11 @@ class Geometry:
     zoom: float
     mirrored: bool
 
-    def draw(self, image: PoolImage, rng: Generator) -> tuple[np.ndarray, bool]:
-        """A map from the patch to the image, centred in the FOV; and whether it resamples."""
-        y, x = divmod(int(image.centres[rng.integers(len(image.centres))]), image.planes.shape[1])
+    def upright(self, x: int, y: int) -> np.ndarray:
+        return np.array([[1, 0, x - self.size // 2], [0, 1, y - self.size // 2]], float)
+
+    def draw(self, x: int, y: int, rng: Generator) -> tuple[np.ndarray, bool]:
+        """A map from the patch to the image around this centre; and whether it resamples."""
         linear = SYMMETRIES[rng.integers(len(SYMMETRIES)) if self.mirrored else 0]
         is_warped = rng.random() < self.warped
         if is_warped:
@@ -123,6 +126,9 @@ class PatchBatches(Dataset[dict[str, Tensor]]):
         self.pool, self.geometry = pool, geometry
         self.seed, self.steps, self.batch_size = seed, steps, batch_size
         self.only_class = only_class
+        if only_class is not None:
+            counts = [len(image.class_centres[only_class]) for image in pool]
+            self.chances = np.divide(counts, sum(counts))
 
     def __len__(self) -> int:
         return self.steps
@@ -143,14 +149,20 @@ class PatchBatches(Dataset[dict[str, Tensor]]):
 
     def _patch(self, rng: Generator) -> tuple[np.ndarray, np.ndarray, int]:
         cut = self.geometry.cut
-        while True:
+        if self.only_class is None:
             image = self.pool[rng.integers(len(self.pool))]
-            matrix, is_warped = self.geometry.draw(image, rng)
-            kind = 0
-            if image.types is not None:
-                kind = patch_class(cut(image.types, matrix, cv2.INTER_NEAREST))
-            if self.only_class in (None, kind):
-                break
+            centres = image.centres
+        else:
+            image = self.pool[rng.choice(len(self.pool), p=self.chances)]
+            centres = image.class_centres[self.only_class]
+        y, x = divmod(int(centres[rng.integers(len(centres))]), image.planes.shape[1])
+        matrix, is_warped = self.geometry.draw(x, y, rng)
+        kind = 0
+        if image.types is not None:
+            kind = patch_class(cut(image.types, matrix, cv2.INTER_NEAREST))
+        if self.only_class not in (None, kind):
+            # The turn took the patch out of its class; upright, it is known to be in it.
+            matrix, is_warped, kind = self.geometry.upright(x, y), False, self.only_class
         # Cubic, since a linear warp blurs the thinnest vessels and inference does not.
         planes = cut(image.planes, matrix, cv2.INTER_CUBIC if is_warped else cv2.INTER_NEAREST)
         targets = cut(image.targets, matrix, cv2.INTER_LINEAR if is_warped else cv2.INTER_NEAREST)

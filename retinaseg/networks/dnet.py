@@ -88,6 +88,8 @@ class DNet(Network):
         dilations: Of the three units of block 4, and of block 5.
         msif: Use multi-scale information fusion; without it, one 1×1 convolution stands there.
         msif_rates: Dilations of MSIF's three depthwise-separable branches.
+        start_at_centre: Start the outer taps of dilated kernels at zero. Turn it off on crops
+            large enough to train them: above 16 times the largest dilation.
     """
 
     def __init__(
@@ -96,6 +98,7 @@ class DNet(Network):
         dilations: tuple[int, int, int] = (1, 2, 4),
         msif: bool = True,
         msif_rates: tuple[int, int, int] = (3, 6, 12),
+        start_at_centre: bool = True,
     ) -> None:
         super().__init__(channels=channels, dilations=dilations, msif=msif, msif_rates=msif_rates)
         self.root = nn.Sequential(ConvNorm(channels, 32), ConvNorm(32, 32), ConvNorm(32, 64))
@@ -112,7 +115,8 @@ class DNet(Network):
         )
         # With the last step's own mixing, these are the paper's two refining 3×3 layers.
         self.head = nn.Sequential(ConvNorm(32, 32), nn.Conv2d(32, 1, 1))
-        self.apply(start_dilated_at_centre)
+        if start_at_centre:
+            self.apply(start_dilated_at_centre)
 
     def forward(self, images: Tensor) -> Tensor:
         skips = [self.root(pad_to_multiple(images, 16))]
