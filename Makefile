@@ -7,7 +7,7 @@ TORCH ?= torch==2.13.0
 CPU_WHEELS := https://download.pytorch.org/whl/cpu
 
 DATA := $(or $(RETINASEG_DATA),data)
-EXPERIMENTS := dnet-ablation dnet-tables cas-classes cross-dataset records left-out peer
+EXPERIMENTS := dnet-tables dnet-ablation paper-recipes cas-tables cas-classes cross-dataset records left-out peer
 # Peers for `make bench`, each as: --peer NAME "COMMAND {photos} {out}"
 PEERS ?=
 HRF_PEERS ?=

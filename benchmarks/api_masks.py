@@ -8,6 +8,6 @@ from retinaseg.imaging.files import write_image
 
 if __name__ == "__main__":
     photos, out, weights = sys.argv[1:]
-    segmenter = retinaseg.load(weights)
+    predictor = retinaseg.load(weights)
     for path in Path(photos).iterdir():
-        write_image(Path(out, f"{path.name}.png"), segmenter.segment(path).mask)
+        write_image(Path(out, f"{path.name}.png"), predictor.segment(path).mask)

@@ -14,10 +14,10 @@ from predict import PREDICT, run
 
 from retinaseg.data.catalogue import open_split
 from retinaseg.evaluation.metrics import count, rates
+from retinaseg.inference.engine import Engine
 from retinaseg.inference.result import prepare
-from retinaseg.inference.segmenter import Segmenter
+from retinaseg.model import Model
 from retinaseg.weights import shipped
-from retinaseg.weights.checkpoint import load_weights
 
 LEAST_DICE = {torch.float32: 0.998, torch.bfloat16: 0.99, torch.float16: 0.995}
 CONFIGS = ("compact_quick", "dnet_drive", "cas_drive")
@@ -26,15 +26,15 @@ QUICK = ("--config=compact_quick", "--data.batch_size=64", "--trainer.max_epochs
 
 
 def masks_agree(name: str, device: torch.device, photograph: Path) -> bool:
-    weights = load_weights(name)
-    prepared, agree = prepare(photograph, weights.settings), True
-    on_cpu = Segmenter(weights.network, weights.settings, torch.device("cpu"), torch.float32)
-    expected = on_cpu.run(prepared)
+    model = Model.open(name)
+    prepared, agree = prepare(photograph, model.weights.settings), True
+    on_cpu = model.predictor(Engine(torch.device("cpu"), torch.float32))
+    expected = on_cpu.run([prepared])[0]["vessels"]
     for dtype, least in LEAST_DICE.items():
-        segmenter = Segmenter(weights.network, weights.settings, device, dtype)
-        segmenter.run(prepared)
+        predictor = model.predictor(Engine(device, dtype))
+        predictor.run([prepared])
         start = time.perf_counter()
-        found = segmenter.run(prepared)
+        found = predictor.run([prepared])[0]["vessels"]
         milliseconds = 1000 * (time.perf_counter() - start)
         dice = float(rates(count(found.mask, expected.mask))["f1"])
         gap = abs(found.probability - expected.probability).max()

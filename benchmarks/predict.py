@@ -16,7 +16,7 @@ import cv2
 from measuring import DEMO_PHOTOGRAPH, RETINASEG, matrix_rate, operations, row, start_table, timed
 
 import retinaseg
-from retinaseg.cohort.photographs import find_photos
+from retinaseg.cohort.listing import find_photos
 from retinaseg.imaging.files import read_image, write_image
 
 API = [sys.executable, str(Path(__file__).with_name("api_masks.py")), "{photos}", "{out}"]
@@ -37,8 +37,8 @@ def run(command: list[str], photographs: list[Path], count: int) -> tuple[float,
 def tools(options: Namespace, photograph: Path) -> Iterator[tuple[str, list[str], list[int], int]]:
     """Each one's name, command, numbers of images, and its network's operations on an image."""
     for weights in options.weights:
-        segmenter = retinaseg.load(weights)
-        work = operations(lambda: segmenter.segment(photograph))  # noqa: B023
+        predictor = retinaseg.load(weights)
+        work = operations(lambda: predictor.segment(photograph))  # noqa: B023
         predict = [*PREDICT, "--ckpt_path", weights]
         commands = {
             "masks": ("masks", [*predict, "--save", "[mask]"]),

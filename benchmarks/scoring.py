@@ -13,6 +13,7 @@ from retinaseg.data.catalogue import open_split
 from retinaseg.data.samples import load_case
 from retinaseg.imaging.files import write_image
 from retinaseg.imaging.intensity import to_16_bits
+from retinaseg.targets import VESSELS
 
 
 def exact_auc(background: np.ndarray, vessel: np.ndarray) -> float:
@@ -25,12 +26,12 @@ def exact_auc(background: np.ndarray, vessel: np.ndarray) -> float:
 
 def write_maps(weights: str, dataset: str, folder: Path) -> tuple[int, float]:
     """Return the number of pixels, and the frame's exact AUC."""
-    segmenter, background, vessel = retinaseg.load(weights), [], []
+    predictor, background, vessel = retinaseg.load(weights), [], []
     for case in map(load_case, open_split(dataset).test):
-        probability = segmenter.segment(case.image).probability
+        probability = predictor.segment(case.photograph.pixels).probability
         write_image(folder / f"{case.sample.id}.png", to_16_bits(probability))
-        background.append(probability[~case.label])
-        vessel.append(probability[case.label])
+        background.append(probability[~case.labels[VESSELS]])
+        vessel.append(probability[case.labels[VESSELS]])
     pixels = sum(map(len, background + vessel))
     return pixels, exact_auc(np.concatenate(background), np.concatenate(vessel))
 

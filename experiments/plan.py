@@ -1,14 +1,15 @@
 """What each experiment trains and scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 CONFIGS = Path("experiments/configs")
 DATASETS = ("drive", "stare", "chase", "hrf")
 SEEDS = (0, 1, 2)
-RATES = ("3_5_7", "3_6_8", "3_6_12")
-VARIANTS = ["111", "123", "124", *(f"{d}_msif_{rates}" for d in ("123", "124") for rates in RATES)]
-WHOLE_DNET = VARIANTS[-1]
+# The three networks that carry D-Net's claim: plain, dilated, and whole.
+VARIANTS = ("111", "124", "124_msif_3_6_12")
+ABLATION_SEEDS = (0, 1)
+EDITED = "set after training, on training images, by an edit that no command makes"
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,14 @@ class Run:
 
 @dataclass(frozen=True)
 class Shipped:
-    """Shipped weights, and the run that they were exported from."""
+    """Shipped weights, and the run that they were exported from.
+
+    `sources` says where those settings came from that were not fixed before training.
+    """
 
     name: str
     run: Run
+    sources: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -48,23 +53,35 @@ class Entry:
     keeps_curves: bool = False
 
 
-def _variant(name: str, seed: int = 0) -> Entry:
-    return Entry(Run(("dnet_drive", "dnet_large_crops", f"dnet_{name}"), seed))
-
-
 def _dnet(dataset: str) -> Run:
     return Run(("dnet_drive", "dnet_short") if dataset == "drive" else (f"dnet_{dataset}",))
 
 
-def _shipped(name: str, *options: str) -> Entry:
-    config = "compact_default" if name == "default" else name.replace("-", "_")
-    return Entry(Shipped(name, Run((config,))), options)
+def _shipped(name: str, *options: str, keeps_curves: bool = False) -> Entry:
+    config, sources = name.replace("-", "_"), {"fov_diameter": "the training images' range"}
+    if name == "default":
+        edited = ("shrink_above", "enlarge_below", "odds_by_diameter", "red_in_grey")
+        config, sources = "compact_default", dict.fromkeys(edited, EDITED)
+        sources["threshold"] = "fixed before training, but moved in effect by odds_by_diameter"
+    return Entry(Shipped(name, Run((config,)), sources), options, keeps_curves)
 
 
 EXPERIMENTS: dict[str, dict[str, Entry]] = {
-    "dnet-ablation": {name: _variant(name) for name in VARIANTS}
-    | {f"{WHOLE_DNET}_seed_{seed}": _variant(WHOLE_DNET, seed) for seed in SEEDS[1:]},
-    "dnet-tables": {name: Entry(_dnet(name), keeps_curves=True) for name in DATASETS[:3]},
+    "dnet-tables": {"drive": _shipped("dnet-drive", keeps_curves=True)}
+    | {name: Entry(_dnet(name), keeps_curves=True) for name in ("stare", "chase")},
+    "dnet-ablation": {
+        f"{name}_seed_{seed}_on_{tested}": Entry(
+            Run(("dnet_drive", "dnet_large_crops", f"dnet_{name}"), seed),
+            (f"--data.dataset={tested}",) * (tested != "drive"),
+        )
+        for tested in ("drive", "stare")
+        for name in VARIANTS
+        for seed in ABLATION_SEEDS
+    },
+    "paper-recipes": {
+        name: Entry(Run((f"{name}_drive", f"{name}_paper", f"{name}_ten_minutes")))
+        for name in ("dnet", "cas")
+    },
     "cas-tables": {
         f"{name}_{form}": Entry(Run((f"cas_{name}",)), (f"--form={form}",))
         for name in ("stare", "chase")
@@ -76,7 +93,7 @@ EXPERIMENTS: dict[str, dict[str, Entry]] = {
     },
     "cross-dataset": {
         f"{trained}_on_{tested}": Entry(
-            _dnet(trained), (f"--data.dataset={tested}",) * (tested != trained)
+            _dnet(trained), ("--flips=false", f"--data.dataset={tested}")
         )
         for trained in DATASETS
         for tested in DATASETS
@@ -84,8 +101,8 @@ EXPERIMENTS: dict[str, dict[str, Entry]] = {
     "records": {
         "compact-drive": _shipped("compact-drive"),
         "compact-drive_one_pass": _shipped("compact-drive", "--flips=false"),
-        "dnet-drive": _shipped("dnet-drive"),
         "cas-drive": _shipped("cas-drive"),
+        "cas-drive_published": _shipped("cas-drive", "--form=published"),
         "cas-drive_pretrained": _shipped("cas-drive", "--form=pretrained"),
         "default": _shipped("default"),
     }

@@ -11,16 +11,17 @@ from scipy.stats import spearmanr
 
 import retinaseg
 from experiments.provenance import RESULTS, here_and_now, write_json
-from retinaseg.cohort.quality import assess
 from retinaseg.data.catalogue import open_split
 from retinaseg.data.samples import Case, load_case
 from retinaseg.evaluation.metrics import count, rates
 from retinaseg.imaging.files import sha256_of_file
+from retinaseg.measures.quality import assess
+from retinaseg.targets import VESSELS
 from retinaseg.weights import locate
 
 
 def degraded(case: Case, rng: np.random.Generator) -> Iterator[tuple[str, np.ndarray]]:
-    image, inside = case.image.astype(np.float32), case.region[..., None]
+    image, inside = case.photograph.pixels.astype(np.float32), case.region[..., None]
     yield "unchanged", image
     veiled = cv2.GaussianBlur(image, (0, 0), 1.5) / 3 + 2 / 3 * 230
     yield "blur 1.5, a third of the contrast under a veil", np.where(inside, veiled, image)
@@ -28,7 +29,7 @@ def degraded(case: Case, rng: np.random.Generator) -> Iterator[tuple[str, np.nda
         yield f"blur {sigma}", cv2.GaussianBlur(image, (0, 0), sigma)
     for light in (0.3, 0.12, 0.05):
         yield f"light {light:.0%}, with noise", image * light + rng.normal(0, 1.5, image.shape)
-    rows, columns = np.indices(case.label.shape) / case.fov.diameter
+    rows, columns = np.indices(case.labels[VESSELS].shape) / case.photograph.fov.diameter
     distance = np.hypot(rows - rng.uniform(0.3, 0.7), columns - rng.uniform(0.3, 0.7))[..., None]
     for reach in (0.15, 0.3, 0.45):
         yield f"glare over {reach:.0%}", image + inside * 300 * np.exp(-((distance / reach) ** 2))
@@ -40,12 +41,12 @@ def main() -> None:
     parser.add_argument("--part", choices=("training", "test"), default="test", help="of DRIVE")
     parser.add_argument("--out", type=Path, default=RESULTS / "robustness.json")
     options = parser.parse_args()
-    segmenter, rng = retinaseg.load(options.weights), np.random.default_rng(0)
+    predictor, rng = retinaseg.load(options.weights), np.random.default_rng(0)
     counts, quality = defaultdict(list), defaultdict(list)
     for case in map(load_case, getattr(open_split("drive"), options.part)):
         for name, image in degraded(case, rng):
-            result = segmenter.segment(np.rint(image).clip(0, 255).astype(np.uint8))
-            counts[name].append(count(result.mask[case.region], case.label[case.region]))
+            result = predictor.segment(np.rint(image).clip(0, 255).astype(np.uint8))
+            counts[name].append(count(result.mask[case.region], case.labels[VESSELS][case.region]))
             quality[name].append(assess(result)["quality_score"])
     dice = rates(np.array(list(counts.values())))["f1"].ravel()
     rank = spearmanr(dice, np.ravel(list(quality.values()))).statistic

@@ -13,9 +13,10 @@ from experiments.provenance import RESULTS, git, here_and_now, read_json, write_
 from retinaseg.cli.configs import find_config
 from retinaseg.cli.resumable import call, finish_fit
 from retinaseg.evaluation.metrics import COUNTS
-from retinaseg.evaluation.record import METRICS
+from retinaseg.evaluation.scorecard import METRICS
 from retinaseg.imaging.files import sha256_of_file
-from retinaseg.training.runs import latest_checkpoint
+from retinaseg.inference.settings import FIXED, NOT_RECORDED
+from retinaseg.training.runs import latest_checkpoint, logged_by_epoch
 from retinaseg.weights import locate
 
 ORIGIN = "origin.json"
@@ -38,7 +39,10 @@ def train(run: Run, root: Path) -> dict[str, Any]:
     if is_new:
         origin["seconds"] = round(monotonic() - start)
         write_json(root / ORIGIN, origin)
-    return {"configs": run.files, "seed": run.seed} | origin
+    folder = latest_checkpoint(root, None).parents[1]
+    curves = {key: logged_by_epoch(folder, key).values() for key in ("loss", "val_f1")}
+    by_epoch = {key: [round(value, 4) for value in values] for key, values in curves.items()}
+    return {"configs": run.files, "seed": run.seed} | origin | by_epoch
 
 
 def score(entry: Entry, work: Path) -> tuple[Path, dict[str, Any] | None]:
@@ -64,8 +68,10 @@ def score(entry: Entry, work: Path) -> tuple[Path, dict[str, Any] | None]:
     return folder, training
 
 
-def summary(folder: Path, training: dict[str, Any] | None) -> dict[str, Any]:
+def summary(entry: Entry, folder: Path, training: dict[str, Any] | None) -> dict[str, Any]:
     record = read_json(folder / METRICS)
+    if isinstance(entry.source, Shipped):
+        _complete_sources(record["protocol"], entry.source)
     images = {
         region: [[each[region][key] for key in COUNTS] for each in record["per_image"].values()]
         for region in ("fov", "frame")
@@ -79,6 +85,14 @@ def summary(folder: Path, training: dict[str, Any] | None) -> dict[str, Any]:
         "second_observer": record["second_observer"],
         "image_counts": images,
     }
+
+
+def _complete_sources(protocol: dict[str, Any], weights: Shipped) -> None:
+    """The shipped files say only where their threshold came from; the plan knows the rest."""
+    for name, setting in protocol["inference"].items():
+        if setting["source"] in (NOT_RECORDED, FIXED):
+            setting["source"] = weights.sources.get(name, FIXED)
+    protocol["threshold_source"] = protocol["inference"]["threshold"]["source"]
 
 
 def main() -> None:
@@ -95,7 +109,7 @@ def main() -> None:
         print(f"{options.experiment}: {name}", flush=True)
         folder, training = score(entries[name], options.work)
         path = options.results / options.experiment / f"{name}.json"
-        write_json(path, summary(folder, training))
+        write_json(path, summary(entries[name], folder, training))
         if entries[name].keeps_curves:
             shutil.copyfile(folder / "curves.png", path.with_suffix(".png"))
 

@@ -1,6 +1,7 @@
 import contextlib
 import csv
 import io
+import json
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import drawing
 import pytest
 import skimage.data
+import torch
 
 from retinaseg.cli.main import main
 
@@ -77,6 +79,25 @@ def rows_of(folder):
 def contents(folder):
     files = (path for path in Path(folder).rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def metrics_of(folder):
+    return json.loads(Path(folder, "metrics.json").read_text())
+
+
+def state(path):
+    return torch.load(path, weights_only=True)["state_dict"]
+
+
+def same_state(one, other):
+    one, other = state(one), state(other)
+    return all(torch.equal(one[name], other[name]) for name in one)
+
+
+def logged(run, column):
+    files = sorted(Path(run).glob("logs/*/metrics.csv"))
+    rows = (row for path in files for row in csv.DictReader(path.read_text().splitlines()))
+    return [float(row[column]) for row in rows if row.get(column)]
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,3 @@
-import copy
-import shutil
 from pathlib import Path
 
 import cv2
@@ -7,14 +5,13 @@ import drawing
 import numpy as np
 import pytest
 import torch
-from conftest import call, succeed
-from lightning import Callback
-from test_fit import same_state
+from conftest import call, same_state, succeed
+from watching import Watcher
 
 import retinaseg
-from retinaseg.data.patch_classes import class_map
-from retinaseg.data.widths import patch_class, vessel_types, vessel_widths
-from retinaseg.inference import cas
+from retinaseg.cas import routing
+from retinaseg.cas.patch_classes import class_map, patch_class
+from retinaseg.measures.widths import vessel_types, vessel_widths
 
 SHORT = ("fit", "--config", "cas_drive.yaml", "--data.patches_per_image", 2, "--data.batch_size", 4)
 SHORT += ("--trainer.accelerator", "cpu", "--data.pool_size", 8)
@@ -89,29 +86,10 @@ def test_both_forms_route_and_vote_as_a_plain_loop(classes):
 
     expected = plain_loop(image, classify, experts)
     for found in (
-        cas.published(image, classify, experts, 0.5),
-        cas.fast(image, evidence, experts, 0.5),
+        routing.published(image, classify, experts, 0.5),
+        routing.fast(image, evidence, experts, 0.5),
     ):
         np.testing.assert_allclose(np.array(found), expected, atol=1e-5)
-
-
-class Watcher(Callback):
-    """Notes each epoch's weights and patches, and keeps each epoch's checkpoint."""
-
-    epochs = ()
-
-    def on_fit_start(self, trainer, task):
-        Watcher.epochs = []
-
-    def on_train_batch_start(self, trainer, task, batch, index):
-        if index == 0:
-            Watcher.epochs.append({"before": copy.deepcopy(task.network), "classes": set()})
-            if trainer.current_epoch:
-                shutil.copy(RUN / "checkpoints/last.ckpt", f"after{trainer.current_epoch}.ckpt")
-        Watcher.epochs[-1]["classes"] |= set(batch["patch_class"].tolist())
-
-    def on_train_epoch_end(self, trainer, task):
-        Watcher.epochs[-1]["after"] = copy.deepcopy(task.network)
 
 
 def equal(one, other):
@@ -123,7 +101,7 @@ def parts(network):
 
 
 def test_each_stage_trains_its_own_network_on_its_own_patches():
-    watch = ("--trainer.callbacks", "test_cas.Watcher")
+    watch = ("--trainer.callbacks", "watching.Watcher")
     printed = succeed(*SHORT, "--trainer.max_epochs", 5, "--data.patches_per_image", 6, *watch).out
     for words in ("classifier", "pretraining", "fine-tuning middle", "capillary", "%"):
         assert words in printed
@@ -139,7 +117,7 @@ def test_each_stage_trains_its_own_network_on_its_own_patches():
 def test_a_run_resumed_at_or_inside_a_stage_ends_as_an_unbroken_one():
     fit = (*SHORT, *(f"--model.{stage}.epochs=2" for stage in ("pretraining", "fine_tuning")))
     fit += ("--model.classifier.epochs=1", "--data.validation_subjects", 1)
-    succeed(*fit, "--trainer.callbacks", "test_cas.Watcher")
+    succeed(*fit, "--trainer.callbacks", "watching.Watcher")
     call("test", "--ckpt_path", "after4.ckpt").refused("fine-tuning capillary", "Finish it")
     for version, epochs in enumerate((1, 2, 3, 6), start=1):
         succeed(*fit, "--ckpt_path", f"after{epochs}.ckpt")
@@ -155,9 +133,9 @@ def test_other_numbers_of_classes(classes):
     succeed(
         *SHORT, "--data.root", "drive", "--model.classes", classes, "--trainer.max_epochs", epochs
     )
-    segmenter = retinaseg.load(RUN / "checkpoints/best.ckpt")
-    assert len(segmenter.network.experts) == classes
-    assert segmenter.segment(drawing.eye(0)[0]).mask.shape == (96, 105)
+    predictor = retinaseg.load(RUN / "checkpoints/best.ckpt")
+    assert len(predictor.experts) == classes
+    assert predictor.segment(drawing.eye(0)[0]).mask.shape == (96, 105)
 
 
 def test_refusals():
@@ -166,3 +144,12 @@ def test_refusals():
     call(*SHORT, "--model.classes", 5).refused("1 to 4")
     call(*SHORT, "--trainer.max_epochs", 2).refused("5 stages")
     assert not Path("runs").exists()
+
+
+def test_a_pool_of_one_image_that_lacks_a_class_trains_every_stage():
+    for number, widths in ((21, (1,)), (22, (4,)), (23, (6,))):
+        drawing.write_drive(Path("drive"), [number], size=160, widths=widths)
+    options = ("--data.root=drive", "--data.pool_size=1", "--data.patches_per_image=12")
+    succeed(*SHORT, *options, "--trainer.max_epochs=11", "--trainer.callbacks=watching.Watcher")
+    assert Watcher.epochs[-1]["classes"] == {2}
+    assert {min(epoch["classes"]) for epoch in Watcher.epochs} == {0, 1, 2}

@@ -17,7 +17,7 @@ from dicom_files import save_dicom
 from drawing import eye, load, save
 
 import retinaseg
-from retinaseg.cohort import processing
+from retinaseg.cohort import stages
 
 PHOTOS = Path("photos")
 
@@ -159,7 +159,7 @@ def test_a_write_that_stops_half_way_leaves_no_part_of_a_file(predict):
 
 def test_a_full_disk_stops_the_run_and_fails_no_image(predict, monkeypatch):
     add("a.png", "b.png")
-    write = processing.write_image
+    write = stages.write_image
 
     def until_full(path, pixels):
         if path.name.startswith("b"):
@@ -167,7 +167,7 @@ def test_a_full_disk_stops_the_run_and_fails_no_image(predict, monkeypatch):
         return write(path, pixels)
 
     with monkeypatch.context() as patch:
-        patch.setattr(processing, "write_image", until_full)
+        patch.setattr(stages, "write_image", until_full)
         call(*predict, "--out", "out").refused("No space")
     assert "1 segmented, 1 skipped" in succeed(*predict, "--out", "out").out
 
@@ -189,7 +189,6 @@ def test_other_weights_options_or_images_are_never_mixed_in(predict):
     before = contents("out")
     call("predict", PHOTOS, "--out", "out").refused("weights_sha256", "--overwrite")
     call(*predict, "--out", "out", "--threshold", 0.9).refused("threshold", "0.9")
-    call(*predict, "--out", "out", "--pixel_size_um", 5).refused("pixel_size_um")
     save(PHOTOS / "b.png", eye(77)[0])
     call(*predict, "--out", "out").refused("b.png", "--overwrite")
     assert contents("out") == before

@@ -1,19 +1,20 @@
 """`score`, `compare` and `crossval`."""
 
 import csv
-import json
 import shutil
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from conftest import REAL_DATA, call, needs_real_data, succeed
+from conftest import REAL_DATA, call, metrics_of, needs_real_data, succeed
 from drawing import eye, load, save, write_drive, write_own
 from sklearn import metrics
 
 from retinaseg.evaluation.bootstrap import interval, resampled
-from retinaseg.evaluation.record import Result
+from retinaseg.evaluation.scorecard import Scorecard
+from retinaseg.evaluation.tally import Place
+from retinaseg.targets import VESSELS
 
 NUMBERS = range(1, 7)
 DRIVE = ("--dataset", "drive", "--root", "drive")
@@ -36,10 +37,6 @@ def write_maps(folder, noise, name="{:02}_test.png", dtype=np.uint16):
     return np.array(maps) / np.iinfo(dtype).max
 
 
-def record(folder):
-    return json.loads(Path(folder, "metrics.json").read_text())
-
-
 @pytest.mark.parametrize(
     ("name", "dtype"), [("{:02}_test.png", np.uint16), ("p_{:02}_v2.TIF", np.uint8)]
 )
@@ -47,7 +44,7 @@ def test_maps_are_scored_as_scikit_learn_does(drive, name, dtype):
     maps = write_maps("maps", 0.2, name, dtype)
     succeed("score", "maps", *DRIVE, "--threshold", 0.55, "--out", "out")
     _, labels, fovs = map(np.array, zip(*map(eye, NUMBERS), strict=True))
-    found = record("out")
+    found = metrics_of("out")
     assert found["fov"]["auc_roc"] == pytest.approx(metrics.roc_auc_score(labels[fovs], maps[fovs]))
     assert found["frame"]["f1"] == pytest.approx(
         metrics.f1_score(labels.ravel(), maps.ravel() > 0.55)
@@ -101,7 +98,7 @@ def test_structure_of_a_drawn_tree():
     for folder, pixels in (("own/images", image), ("own/labels", label), ("maps", mask)):
         save(Path(folder, "=a_1%.png"), pixels)
     succeed("score", "maps", "--dataset", "folder", "--root", "own")
-    found = record("scores")["fov"]
+    found = metrics_of("scores")["fov"]
     assert found["connectivity_error"] == 2
     by_width = [found[f"sensitivity_{kind}"] for kind in ("thin", "middle", "wide")]
     assert by_width == pytest.approx([0.75, 1, 1 / 3], abs=0.01)
@@ -117,10 +114,10 @@ def test_compare_ranks_one_protocol_with_paired_intervals(drive):
     printed = succeed("compare", "rough", "fine/metrics.json", "--names", "rough", "$fine^").out
     best, other = list(csv.reader(Path("comparison/comparison.csv").read_text().splitlines()))[1:]
     assert (best[0], other[0]) == ("$fine^", "rough")
-    gain = record("fine")["fov"]["f1"] - record("rough")["fov"]["f1"]
+    gain = metrics_of("fine")["fov"]["f1"] - metrics_of("rough")["fov"]["f1"]
     assert float(best[3]) == pytest.approx(gain, abs=1e-4)
     # Their own intervals overlap widely; only pairing shows the gain.
-    assert record("fine")["intervals"]["fov"]["f1"][0] < record("rough")["fov"]["f1"]
+    assert metrics_of("fine")["intervals"]["fov"]["f1"][0] < metrics_of("rough")["fov"]["f1"]
     assert 0 < float(best[4].strip("(").split(",")[0]) < gain
     assert "0.8246" in printed
     assert "0.8246" not in Path("comparison/comparison.md").read_text()
@@ -138,10 +135,8 @@ def test_a_childs_two_eyes_are_drawn_together(datasets):
         save(Path(f"maps/Image_{index // 2 + 1}{'LR'[index % 2]}.png"), label & (index % 2 == 0))
     succeed("score", "maps", "--dataset", "chase")
     # Each child has one perfect eye and one empty one.
-    assert interval(resampled(Result.load(Path("scores")).tallies)["fov"]["mean_dice"]) == [
-        0.5,
-        0.5,
-    ]
+    draws = resampled(Scorecard.load(Path("scores")).tallies, Place(VESSELS))
+    assert interval(draws["mean_dice"]) == [0.5, 0.5]
 
 
 def test_cross_validation_tests_each_image_once_and_resumes(tiny):
@@ -149,12 +144,12 @@ def test_cross_validation_tests_each_image_once_and_resumes(tiny):
     crossval = ("crossval", "--config", tiny, "--data.dataset", "folder", "--data.root", "own")
     crossval += ("--data.validation_subjects", 1, "--out", "folds", "--folds", 2)
     succeed(*crossval)
-    pooled, folds = record("folds"), [record(f"folds/fold_{n}/scores") for n in (1, 2)]
+    pooled, folds = metrics_of("folds"), [metrics_of(f"folds/fold_{n}/scores") for n in (1, 2)]
     assert list(pooled["per_image"]) == [f"eye {n}" for n in range(5)]
     assert pooled["fov"]["tp"] == sum(fold["fov"]["tp"] for fold in folds)
     shutil.rmtree("folds/fold_2/scores")
     succeed(*crossval)
-    assert record("folds")["fov"] == pooled["fov"]
+    assert metrics_of("folds")["fov"] == pooled["fov"]
     assert len(list(Path("folds").rglob("last.ckpt"))) == 2
     call(*crossval, "--folds", "all").refused("another recipe")
 
@@ -169,7 +164,7 @@ def test_drives_second_observer():
         "--root",
         REAL_DATA / "DRIVE",
     )
-    found = record("scores")
+    found = metrics_of("scores")
     figures = (found["fov"]["f1"], found["fov"]["accuracy"], found["frame"]["accuracy"])
     assert figures == pytest.approx((0.7891, 0.9473, 0.9637), abs=5e-5)
     assert found["second_observer"]["fov"].items() <= found["fov"].items()

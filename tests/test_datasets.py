@@ -12,6 +12,7 @@ from retinaseg import UserError
 from retinaseg.data.catalogue import hold_out, open_split
 from retinaseg.data.datamodule import FundusDataModule, Source
 from retinaseg.data.samples import load_case
+from retinaseg.targets import VESSELS
 
 SPLITS = [
     ("DRIVE", None, 20, 20, "21_training.tif", "01_test.tif"),
@@ -28,7 +29,7 @@ def test_published_splits(real, name, which, training, test, first, first_test):
     split = open_split(name, REAL_DATA / name if real else None, which)
     assert (len(split.training), len(split.test)) == (training, test)
     assert (split.training[0].image.name, split.test[0].image.name) == (first, first_test)
-    assert all(sample.label for sample in split.training + split.test)
+    assert all(sample.labels for sample in split.training + split.test)
 
 
 @pytest.mark.parametrize("folds", [2, 5, 14])
@@ -54,8 +55,8 @@ def test_a_dataset_as_people_keep_it(datasets):
     shutil.copy(datasets / "STARE/stare-images/im0001.ppm.gz", "kept")
     kept, clean = open_split("stare", "kept"), open_split("stare")
     for one, other in zip(kept.training + kept.test, clean.training + clean.test, strict=True):
-        assert np.array_equal(load_case(one).image, load_case(other).image)
-        assert np.array_equal(load_case(one).label, load_case(other).label)
+        assert np.array_equal(load_case(one).photograph.pixels, load_case(other).photograph.pixels)
+        assert np.array_equal(*(load_case(each).labels[VESSELS] for each in (one, other)))
     drawing.save(Path("kept/im0002.ppm"), drawing.eye(0)[0])
     with pytest.raises(UserError, match="differ"):
         open_split("stare", "kept")
@@ -86,7 +87,7 @@ def test_labels_however_saved(encode):
     Path("own/masks").mkdir()
     encode(label).save("own/masks/eye.1_mask.png")
     [sample] = open_split("folder", "own").training
-    assert np.array_equal(load_case(sample).label, label)
+    assert np.array_equal(load_case(sample).labels[VESSELS], label)
 
 
 LABEL = Path("drive/training/1st_manual/22_manual1.gif")

@@ -1,4 +1,3 @@
-import csv
 import json
 import signal
 import subprocess
@@ -11,30 +10,14 @@ import numpy as np
 import pytest
 import torch
 import yaml
-from conftest import call, command, contents, spawn, succeed
+from conftest import call, command, contents, logged, same_state, spawn, state, succeed
 
 import retinaseg
 from retinaseg.cli.configs import PACKAGED
-from retinaseg.training.loss import Loss
 
 RUN = Path("runs/tiny/version_0")
 OVERLAYS = {"dnet_paper": "dnet_drive", "cas_paper": "cas_drive"}
 OVERLAYS |= {f"without_{name}": "compact_default" for name in ("stare", "chase", "hrf")}
-
-
-def state(path):
-    return torch.load(path, weights_only=True)["state_dict"]
-
-
-def same_state(one, other):
-    one, other = state(one), state(other)
-    return all(torch.equal(one[name], other[name]) for name in one)
-
-
-def logged(run, column):
-    files = sorted(Path(run).glob("logs/*/metrics.csv"))
-    rows = (row for path in files for row in csv.DictReader(path.read_text().splitlines()))
-    return [float(row[column]) for row in rows if row.get(column)]
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in PACKAGED.glob("*.yaml")))
@@ -170,21 +153,6 @@ def test_odds_follow_the_photographs_own_resolution(tiny):
         assert np.median(odds) == pytest.approx(factor, rel=0.06)
 
 
-def test_the_centreline_term_weighs_a_missed_thin_vessel_like_a_wide_one():
-    label = torch.zeros(1, 1, 32, 32)
-    label[..., 5, :] = label[..., 20:25, :] = 1
-
-    def term(missed):
-        logits = 40 * label - 20
-        logits[..., missed, :] = -20
-        with_it, without = (Loss(centreline=c)(logits, label, label**0, None) for c in (1, 0))
-        return float(with_it - without)
-
-    assert term(slice(0, 10)) == pytest.approx(0.5, abs=0.01)
-    assert term(slice(15, 30)) == pytest.approx(0.5, abs=0.01)
-    assert term(slice(20, 21)) == pytest.approx(0, abs=0.01)
-
-
 def test_lightnings_profiler_prints(tiny):
     outcome = spawn("fit", "--config", tiny, "--trainer.max_epochs=1", "--trainer.profiler=simple")
     assert "training_step" in outcome.out + outcome.err
@@ -207,3 +175,14 @@ def test_a_config_saved_on_windows_gives_the_same_run(tiny):
 def test_a_config_in_another_encoding_is_named(tiny, encoding):
     Path("mine.yaml").write_text("# café\n" + tiny.read_text(), encoding)
     call("fit", "--config", "mine.yaml").refused("mine.yaml", "UTF-8")
+
+
+def test_a_users_own_warning_is_shown_and_no_other(tiny):
+    Path("mine.py").write_text(
+        "import lightning, warnings\n"
+        "class Worried(lightning.Callback):\n"
+        "    def on_train_start(self, *_): warnings.warn('look here')\n"
+    )
+    outcome = spawn("fit", "--config", tiny, "--trainer.callbacks=mine.Worried")
+    assert (outcome.status, outcome.err.count("Warning")) == (0, 1)
+    assert "look here" in outcome.err

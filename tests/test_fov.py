@@ -6,6 +6,7 @@ from conftest import REAL_DATA, needs_real_data
 from retinaseg.data.catalogue import open_split
 from retinaseg.data.samples import load_case
 from retinaseg.imaging.fov import estimate_fov
+from retinaseg.targets import VESSELS
 
 
 def iou(one, other):
@@ -58,10 +59,10 @@ def test_a_squashed_photograph(retina):
 def test_real_fields_of_view(name):
     split = open_split(name, REAL_DATA / name)
     for case in map(load_case, split.training + split.test):
-        estimate = case.fov.mask()
+        estimate = case.photograph.fov.mask()
         if case.sample.fov:
             assert iou(estimate, case.region) >= 0.98, case.sample.id
-        assert estimate[case.label].mean() > 0.99, case.sample.id
+        assert estimate[case.labels[VESSELS]].mean() > 0.99, case.sample.id
         assert 0.6 < estimate.mean() < 0.9, case.sample.id
 
 

@@ -1,14 +1,12 @@
 import copy
 
-import numpy as np
 import pytest
 import torch
 from torch import nn
 
-from retinaseg.inference.segmenter import fold_norms
+from retinaseg.inference.engine import fold_norms
 from retinaseg.inference.settings import Settings
 from retinaseg.networks import NIN, REGISTRY, DNet, UNet
-from retinaseg.training.loss import Loss
 from retinaseg.training.muon import Muon, orthogonalise
 from retinaseg.training.optimisation import Optimisation
 from retinaseg.weights.checkpoint import Weights, load_weights, save_for_sharing
@@ -21,7 +19,7 @@ def network(request):
 
 
 def noise(network, *size):
-    return torch.randn(2, network.options["channels"], *size)
+    return torch.randn(2, network.in_channels, *size)
 
 
 def convolutions(module):
@@ -44,7 +42,7 @@ def test_folded_and_saved_networks_give_the_same_logits(network, tmp_path):
     network(images)
     expected = network.eval()(images)
     assert torch.allclose(fold_norms(network)(images), expected, atol=1e-4)
-    settings = Settings("relative", (500, 600), 0.4, "fixed")
+    settings = Settings("relative", (500, 600), 0.4, sources={"threshold": "fixed"})
     save_for_sharing(Weights(network, settings), tmp_path / "weights.pt")
     loaded = load_weights(tmp_path / "weights.pt")
     assert loaded.settings == settings
@@ -71,23 +69,20 @@ def test_dnet_is_table_1():
 
 def test_cas_networks_are_the_papers():
     assert sorted(each.kernel_size[0] for each in convolutions(NIN())) == [1] * 6 + [3, 5, 5]
-    assert NIN(classes=4)(torch.zeros(2, 1, 48, 48)).shape == (2, 4)
+    assert NIN(out_channels=4)(torch.zeros(2, 1, 48, 48)).shape == (2, 4)
     widths = [each.out_channels for each in convolutions(UNet())]
     assert widths == [32, 32, 64, 64, 128, 128, 64, 64, 32, 32, 2]
     assert [each.p for each in UNet().modules() if isinstance(each, nn.Dropout)] == [0.2] * 5
 
 
-def test_equation_8_counts_only_the_fov():
-    rng = np.random.default_rng(0)
-    logits = rng.normal(size=(2, 1, 6, 6))
-    label, inside = rng.random((2, 2, 1, 6, 6)) < 0.5
-    p, y = 1 / (1 + np.exp(-logits[inside])), label[inside]
-    layer = nn.Conv2d(2, 2, 1)
-    expected = -np.mean(np.log(np.where(y, p, 1 - p))) + np.sqrt(np.mean((p - y) ** 2))
-    expected += 0.1 * np.sum(layer.weight.detach().numpy() ** 2)
-    tensors = (torch.tensor(each, dtype=torch.float32) for each in (logits, label, inside))
-    found = Loss(dice=0, distance=1, penalty=0.1)(*tensors, layer)
-    assert found.item() == pytest.approx(expected, rel=1e-5)
+@pytest.mark.parametrize("at_centre", [True, False])
+def test_dilated_kernels_start_at_their_centre_only_if_asked(at_centre):
+    kernels = [
+        each for each in convolutions(DNet(start_at_centre=at_centre)) if each.dilation[0] > 2
+    ]
+    assert len(kernels) == 5
+    assert all(each.weight[..., 1, 1].all() for each in kernels)
+    assert [bool(each.weight[..., 0, 0].any()) for each in kernels] == [not at_centre] * 5
 
 
 def test_the_papers_poly_schedule():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from conftest import call, command, succeed
-from drawing import load
+from drawing import eye, load, save, write_drive
 
 PROJECT = Path(__file__).parents[1]
 
@@ -25,6 +25,19 @@ def test_light_commands_import_no_torch_and_the_api_no_lightning():
     api = imported_by("import numpy, retinaseg; retinaseg.load().segment(numpy.eye(64)).mask")
     assert "torch" in api
     assert not api & {"lightning", "albumentations", "torchmetrics"}
+
+
+def test_score_and_compare_import_no_torch():
+    write_drive(Path("drive"), [1, 2])
+    for number in (1, 2):
+        save(Path(f"maps/{number:02}.png"), eye(number + 1)[1])
+    calls = [f"score maps --dataset drive --root drive --out {out}" for out in "ab"] + [
+        "compare a b"
+    ]
+    script = (
+        f"from retinaseg.cli.main import main; assert not any(main(c.split()) for c in {calls})"
+    )
+    assert "torch" not in imported_by(script)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch.utils.data import DataLoader
 
-from retinaseg.data import patches
+from retinaseg.data import pool
 from retinaseg.data.datamodule import FundusDataModule
 
 
@@ -45,15 +45,15 @@ def test_ranks_share_an_epoch():
 @pytest.mark.parametrize("warped", [0, 1])
 def test_patches_are_centred_in_the_fov_and_labels_follow_the_image(warped):
     for batch in prepared(warped=warped).train_dataloader():
-        assert (batch["weight"][..., 23:25, 23:25].amax((1, 2, 3)) > 0.4).all()
-        inside = batch["weight"] > 0.5
-        pair = torch.stack([-batch["image"][:, 1:2][inside], batch["label"][inside]])
+        assert (batch["weights"]["vessels"][..., 23:25, 23:25].amax((1, 2, 3)) > 0.4).all()
+        inside = batch["weights"]["vessels"] > 0.5
+        pair = torch.stack([-batch["image"][:, 1:2][inside], batch["labels"]["vessels"][inside]])
         assert torch.corrcoef(pair)[0, 1] > 0.7
 
 
 def test_whole_images_are_preprocessed_once_an_epoch(monkeypatch):
-    data, calls, real = prepared(), [], patches.preprocess
-    monkeypatch.setattr(patches, "preprocess", lambda *given: calls.append(1) or real(*given))
+    data, calls, real = prepared(), [], pool.preprocess
+    monkeypatch.setattr(pool, "preprocess", lambda *given: calls.append(1) or real(*given))
     assert len(images(data.batches(0))) == 128
     assert len(calls) == 8
 
@@ -71,8 +71,8 @@ def test_augmentation_does_not_reach_for_the_network(monkeypatch):
 
 def test_a_zoomed_label_is_bolder_when_shrunk_and_finer_when_enlarged():
     ramp = np.arange(256, dtype=np.uint8)[None]
-    assert np.array_equal(patches.redrawn(ramp, 1), ramp)
-    shrunk, enlarged = patches.redrawn(ramp, 0.5)[0], patches.redrawn(ramp, 2)[0]
+    assert np.array_equal(pool.redrawn(ramp, 1), ramp)
+    shrunk, enlarged = pool.redrawn(ramp, 0.5)[0], pool.redrawn(ramp, 2)[0]
     assert enlarged[128] < 128 < shrunk[128]
     assert (shrunk[0], shrunk[255], enlarged[0], enlarged[255]) == (0, 255, 0, 255)
 

@@ -97,7 +97,7 @@ def test_alone_in_a_batch_and_through_the_api(batch, retina):
     expected = mask_of(batch, "a.png")
     assert 0.05 < expected.mean() < 0.15
     assert np.array_equal(load(f"alone/{alone['mask']}"), expected * 255)
-    segmenter = retinaseg.load()
+    predictor = retinaseg.load()
     for image in (
         root / "a.png",
         str(root / "a.dcm"),
@@ -105,7 +105,7 @@ def test_alone_in_a_batch_and_through_the_api(batch, retina):
         retina / 255,
         Image.fromarray(retina),
     ):
-        result = segmenter.segment(image)
+        result = predictor.segment(image)
         assert np.array_equal(result.mask, expected)
         assert result.probability.shape == result.fov.shape == expected.shape
         assert not result.probability[~result.fov].any()

@@ -9,9 +9,9 @@ from pathlib import Path
 import drawing
 import pytest
 import torch
-from conftest import contents, rows_of, succeed
-from test_comparing import record
+from conftest import contents, metrics_of, rows_of, succeed
 
+from retinaseg.evaluation.scorecard import Scorecard
 from retinaseg.weights import locate
 
 RELEASES = sorted((Path(__file__).parent / "released").iterdir())
@@ -26,29 +26,52 @@ def release(request, workplace):
 
 def test_weights_score_as_they_did_and_results_compare():
     succeed("test", *AS_THEN, "--data.root=small", "--out=new")
-    then, now = record("old/scores"), record("new")
+    then, now = metrics_of("old/scores"), metrics_of("new")
     assert then["fov"]["f1"] > 0.5
     assert now["threshold"] == then["threshold"]
     assert now["fov"]["f1"] == pytest.approx(then["fov"]["f1"], abs=1e-3)
     assert f"{then['fov']['f1']:.4f}" in succeed("compare", "old/scores", "new").out
 
 
-def test_a_run_goes_on():
+@pytest.mark.parametrize(("version", "shipped"), [(1, "compact-drive"), (2, "default")])
+def test_a_run_goes_on(version, shipped):
     fit = ("fit", "--config=old/run/config.yaml")
     succeed(*fit)
-    # No training checkpoint is kept here, so this one is cut back to what format 1 holds.
+    # No training checkpoint is kept here, so this one is cut back to what that format holds.
     [last] = Path("runs").glob("*/*/checkpoints/last.ckpt")
-    checkpoint, then = torch.load(last), torch.load(locate("compact-drive"))["retinaseg"]
-    assert then["format_version"] == 1
+    checkpoint, then = torch.load(last), torch.load(locate(shipped))["retinaseg"]
+    assert then["format_version"] == version
     now = checkpoint["retinaseg"]
-    now |= {
-        "format_version": 1,
-        "settings": {key: now["settings"][key] for key in then["settings"]},
+    settings = then["settings"] | now["settings"]
+    options = now["options"] | {"channels": now["options"]["in_channels"]}
+    checkpoint["retinaseg"] = {key: now[key] for key in then} | {
+        "format_version": version,
+        "settings": {key: settings[key] for key in then["settings"]},
+        "options": {k: v for k, v in options.items() if not k.endswith("_channels")},
     }
     torch.save(checkpoint, last)
     printed = succeed(*fit, "--ckpt_path", last, "--trainer.max_epochs=4").out
     assert "Epoch 4/4" in printed
     assert "Epoch 3/4" not in printed
+
+
+def test_its_scores_open_whole():
+    stored, opened = metrics_of("old/scores"), Scorecard.load(Path("old/scores"))
+    again = Scorecard.of(opened.tallies, stored["threshold"], stored["protocol"], stored["source"])
+    for key in ("fov", "frame", "intervals", "second_observer", "per_image"):
+        assert flat(again.metrics[key]) == pytest.approx(flat(stored[key]))
+
+
+def flat(scores, path=""):
+    if not isinstance(scores, dict | list):
+        return {path: scores}
+    items = scores.items() if isinstance(scores, dict) else enumerate(scores)
+    return {k: v for key, inner in items for k, v in flat(inner, f"{path}/{key}").items()}
+
+
+def test_every_config_of_a_run_is_read():
+    for config in Path("old").glob("*/config.yaml"):
+        succeed("fit", "--config", config, "--trainer.fast_dev_run=1")
 
 
 def test_a_cohort_goes_on():

@@ -10,8 +10,9 @@ from conftest import call, rows_of
 from drawing import save
 from playwright.sync_api import expect, sync_playwright
 
+from retinaseg.cohort.folder import ResultsFolder
 from retinaseg.cohort.report import write_report
-from retinaseg.cohort.store import Store
+from retinaseg.measures.quality import QUALITY
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 MARKUP = "<img src=x onerror=\"document.title='run'\"><!--<script> #?%20&amp;.png"
@@ -53,6 +54,8 @@ def test_the_report_in_a_browser(page):
     assert names(page) == [f"</script>/{MARKUP}", "sharp.png"]
     assert page.locator("#distributions figure").count() == 10
     assert cyan_share(page) < 0.2
+    heading = page.get_by_role("button", name="vessel density fraction")
+    expect(heading).to_have_attribute("title", "vessel area over the FOV's area (fraction)")
     page.get_by_role("button", name="quality score").click()
     assert names(page)[0] == "sharp.png"
     page.get_by_role("cell", name="sharp.png").click()
@@ -64,12 +67,12 @@ def test_the_report_in_a_browser(page):
 
 
 def test_ten_thousand_rows_are_paged_sorted_and_filtered(page):
-    model = Store(Path("out")).record("sharp.png")
+    model = ResultsFolder(Path("out")).record("sharp.png")
     many = [
         replace(model, image=f"{n}.png", measures=model.measures | {"quality_score": 1 - n / 1e4})
         for n in range(10_000)
     ]
-    write_report(Path("out/report.html"), many, {})
+    write_report(Path("out/report.html"), many, QUALITY.columns, {})
     page.goto(Path("out/report.html").resolve().as_uri())
     assert names(page) == [f"{n}.png" for n in range(9999, 9899, -1)]
     page.get_by_role("button", name="Next").click()

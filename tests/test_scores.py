@@ -10,8 +10,10 @@ from conftest import REAL_DATA, call, needs_real_data, rows_of, succeed
 from sklearn import metrics
 
 from retinaseg.data.catalogue import open_split
-from retinaseg.data.samples import load_case, read_mask
+from retinaseg.data.labels import read_mask
+from retinaseg.data.samples import load_case
 from retinaseg.evaluation.metrics import areas, best_threshold, count, histogram, rates
+from retinaseg.targets import VESSELS
 
 
 def by_scikit_learn(probability, mask, label):
@@ -154,5 +156,8 @@ def test_second_observers_counts(folder, region, expected):
         if sample.second:
             case = load_case(sample)
             where = case.region if region == "fov" else ...
-            found += count(read_mask(sample.second, case.image.shape)[where], case.label[where])
+            found += count(
+                read_mask(sample.second["vessels"], case.region.shape)[where],
+                case.labels[VESSELS][where],
+            )
     assert expected.items() <= dict(zip(("tp", "fp", "tn", "fn"), found, strict=True)).items()

@@ -71,7 +71,7 @@ def test_what_is_plainly_no_fundus_is_rejected_and_poor_photographs_are_not(reti
 @needs_real_data
 @pytest.mark.parametrize("name", ["DRIVE", "STARE", "CHASE_DB1", "HRF"])
 def test_no_real_photograph_is_rejected(name):
-    segmenter, split = retinaseg.load(), open_split(name, REAL_DATA / name)
+    predictor, split = retinaseg.load(), open_split(name, REAL_DATA / name)
     for index, sample in enumerate(split.training):
         versions = {"as published": read_image(sample.image)}
         if index % 4 == 0:
@@ -79,5 +79,6 @@ def test_no_real_photograph_is_rejected(name):
             step = 1 + len(image) // 1000
             versions |= spoilt(image[::step, ::step].copy())
         for how, image in versions.items():
-            prepared = prepare(image, segmenter.settings)
-            assert objection(prepared, segmenter.run(prepared)) is None, (sample.id, how)
+            prepared = prepare(image, predictor.settings)
+            [found] = predictor.run([prepared])
+            assert objection(prepared, found["vessels"]) is None, (sample.id, how)

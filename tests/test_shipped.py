@@ -8,9 +8,8 @@ from pathlib import Path
 import cv2
 import pytest
 import skimage.data
-from conftest import REAL_DATA, needs_real_data, succeed
+from conftest import REAL_DATA, metrics_of, needs_real_data, succeed
 from drawing import dice, load
-from test_comparing import record
 
 import retinaseg
 from retinaseg.weights import shipped
@@ -33,8 +32,8 @@ def test_the_demo_photographs_mask(name):
 
 
 def test_a_grey_copy_gets_no_wider_vessels(retina):
-    segmenter = retinaseg.load()
-    colour, grey = (segmenter.segment(image).mask for image in (retina, retina[..., 1]))
+    predictor = retinaseg.load()
+    colour, grey = (predictor.segment(image).mask for image in (retina, retina[..., 1]))
     assert grey.sum() == pytest.approx(colour.sum(), rel=0.06)
 
 
@@ -59,4 +58,4 @@ def test_cas_forms_agree_on_a_real_photograph(retina):
 )
 def test_scores_on_drive_hold(name, f1):
     succeed("test", "--ckpt_path", name, "--data.root", REAL_DATA / "DRIVE", "--out", "out")
-    assert record("out")["fov"]["f1"] >= f1
+    assert metrics_of("out")["fov"]["f1"] >= f1

@@ -19,25 +19,24 @@ def run(arguments: list[str]) -> int:
     if not 1 < len(options.results) == len(names) == len(set(names)):
         raise UserError("Give two or more results, each with a name of its own.")
     from retinaseg.cli.console import say
-    from retinaseg.cli.results import results_folder, show
+    from retinaseg.cli.scorecards import results_folder, show
     from retinaseg.evaluation.comparison import comparison_table, published_table
     from retinaseg.evaluation.plots import draw_curves
-    from retinaseg.evaluation.record import Result
-    from retinaseg.evaluation.tables import write_table
-    from retinaseg.evaluation.tally import pooled
+    from retinaseg.evaluation.scorecard import Scorecard
+    from retinaseg.evaluation.table_files import write_formats
 
     folder = results_folder(options.out, options.overwrite, "comparison.csv")
-    results = dict(zip(names, map(Result.load, options.results), strict=True))
-    protocol = results[names[0]].record["protocol"]
-    sheets = {
+    results = dict(zip(names, map(Scorecard.load, options.results), strict=True))
+    protocol = results[names[0]].metrics["protocol"]
+    tables = {
         "comparison": comparison_table(results, options.region),
         "published": published_table(protocol["dataset"]),
     }
-    for name, sheet in sheets.items():
-        if sheet.rows:
-            show(sheet)
-            write_table(folder / name, sheet)
-    sums = {name: pooled(result.tallies) for name, result in results.items()}
+    for name, table in tables.items():
+        if table.rows:
+            show(table)
+            write_formats(folder / name, table)
+    sums = {name: result.sums() for name, result in results.items()}
     draw_curves(folder / "comparison.png", sums, protocol)
     say(f"Written to {folder}")
     return 0

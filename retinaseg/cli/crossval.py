@@ -20,9 +20,9 @@ def run(arguments: list[str]) -> int:
     options, fit_options = parser.parse_known_args(arguments)
     import yaml
 
-    from retinaseg.cli.results import publish
+    from retinaseg.cli.scorecards import publish
     from retinaseg.data.catalogue import open_split
-    from retinaseg.evaluation.record import Result
+    from retinaseg.evaluation.scorecard import Scorecard
     from retinaseg.imaging.files import write_bytes
 
     folder = options.out.expanduser()
@@ -42,18 +42,25 @@ def run(arguments: list[str]) -> int:
     if not 2 <= folds <= subjects:
         raise UserError(f"Give --folds from 2 to {subjects}, or `all`.")
     recipe, content = folder / "recipe.yaml", f"# {folds} folds\n".encode() + config
-    if recipe.exists() and recipe.read_bytes() != content:
+    if recipe.exists() and recipe.read_bytes() != content and _as_printed_today(recipe) != content:
         raise UserError(f"{folder} holds folds of another recipe, {recipe}. Give another --out.")
     write_bytes(recipe, content)
 
-    parts = [Result.load(_fold(recipe, fold, folds)) for fold in range(1, folds + 1)]
-    protocol = parts[0].record["protocol"]
+    parts = [Scorecard.load(_fold(recipe, fold, folds)) for fold in range(1, folds + 1)]
+    protocol = dict(parts[0].metrics["protocol"])
     protocol["split"] = protocol["split"].replace(f"fold:1/{folds}", f"{folds} folds by subject")
     tallies = [tally for part in parts for tally in part.tallies]
-    thresholds = [part.record["threshold"] for part in parts]
+    thresholds = [part.metrics["threshold"] for part in parts]
     threshold = thresholds[0] if len(set(thresholds)) == 1 else thresholds
-    publish(Result.of(tallies, threshold, protocol, {"name": str(recipe)}), folder)
+    protocol["inference"] = [part.metrics["protocol"].get("inference") for part in parts]
+    publish(Scorecard.of(tallies, threshold, protocol, {"name": str(recipe)}), folder)
     return 0
+
+
+def _as_printed_today(recipe: Path) -> bytes:
+    """With the options that a later release has added."""
+    folds = recipe.read_bytes().partition(b"\n")[0]
+    return folds + b"\n" + call("fit", f"--config={recipe}", "--print_config", capture=True)
 
 
 def _fold(recipe: Path, fold: int, folds: int) -> Path:

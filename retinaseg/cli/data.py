@@ -34,6 +34,6 @@ def run(arguments: list[str]) -> int:
     else:
         samples = check(name, root)
     say(f"{layout.folder} is in {root}: {len(samples)} images, checked.")
-    if not all(sample.label for sample in samples):
+    if not all(sample.labels for sample in samples):
         say("It has no test labels, so `fit` and `predict` work on it but `test` does not.")
     return 0

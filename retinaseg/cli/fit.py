@@ -1,11 +1,13 @@
 """`retinaseg fit`."""
 
 from pathlib import Path
+from typing import Any
 
 from lightning.pytorch.cli import LightningArgumentParser
 from lightning.pytorch.loggers import CSVLogger
 from rich.table import Table
 
+from retinaseg.cas.stages import StagedCAS  # noqa: F401 (so configs can name it)
 from retinaseg.cli.configs import run_name
 from retinaseg.cli.console import out, say
 from retinaseg.cli.trainer_command import TrainerCommand
@@ -13,24 +15,25 @@ from retinaseg.data.datamodule import FundusDataModule
 from retinaseg.errors import UserError
 from retinaseg.evaluation.plots import draw_training
 from retinaseg.imaging.files import write_bytes
-from retinaseg.training.checkpoints import RunCheckpoints
-from retinaseg.training.runs import BEST, CONFIG, LAST, claim_run
+from retinaseg.training.checkpoints import AlreadyRead, RunCheckpoints
+from retinaseg.training.runs import BEST, CONFIG, LAST, claim_run, logged_by_epoch
 from retinaseg.training.single import SingleNetwork  # noqa: F401 (so configs can name it)
-from retinaseg.training.staged import StagedCAS
-from retinaseg.training.task import Task, is_dry_run
+from retinaseg.training.training_module import TrainingModule, is_dry_run
 from retinaseg.weights import locate
 from retinaseg.weights.checkpoint import KEY, read_checkpoint
+
+CURVES = {"loss": "Training loss", "val_f1": "Validation F1", "val_auc": "Validation AUC"}
 
 
 class Fit(TrainerCommand):
     """Train a model. Start from a packaged config, such as --config dnet_drive.yaml."""
 
     name = "fit"
-    model: Task
+    model: TrainingModule
     datamodule: FundusDataModule
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
-        parser.add_subclass_arguments(Task, "model")
+        parser.add_subclass_arguments(TrainingModule, "model")
         parser.add_lightning_class_args(FundusDataModule, "data")
         parser.add_argument(
             "--ckpt_path", type=str | None, help="Resume a run from its checkpoints/last.ckpt."
@@ -49,44 +52,51 @@ class Fit(TrainerCommand):
         logger = {"logger": False} if chosen is None or chosen is True else {}
         self.wants_csv = chosen is not False
         self.trainer = self.make_trainer([self.checkpoints], **logger)
-        if isinstance(self.model, StagedCAS) and self.trainer.world_size > 1:
-            # A step uses one of CAS's networks and leaves the others idle.
-            self.trainer.strategy._ddp_kwargs["find_unused_parameters"] = True  # type: ignore[attr-defined]
+        is_ddp = self.trainer.world_size > 1 and self.options.trainer.strategy in ("auto", "ddp")
+        if is_ddp and not self.model.network.is_single:
+            # A step uses one network of the bundle, and leaves the others idle.
+            strategy = "ddp_find_unused_parameters_true"
+            self.trainer = self.make_trainer([self.checkpoints], strategy=strategy, **logger)
 
-    def fit(self, model: Task, datamodule: FundusDataModule) -> None:
+    def fit(self, model: TrainingModule, datamodule: FundusDataModule) -> None:
         trainer = self.trainer
         datamodule.setup("fit")
         model.attach(datamodule)
         model.plan_epochs(trainer)
-        resume = locate(self.options.ckpt_path) if self.options.ckpt_path else None
-        run = self._run_to_continue(resume) if resume else None
+        resume = locate(self.ckpt_path) if self.ckpt_path else None
+        run = self._resume(resume) if resume else None
         if trainer.is_global_zero and not is_dry_run(trainer):
             run = run or claim_run(self.root, run_name(self.configs) or datamodule.dataset)
             self.checkpoints.run = run
-            self.options.ckpt_path = None
-            options = self._parser("fit").dump(self.options, skip_none=False)
+            options = self.command_parser.dump(self.options, skip_unset=False)
             write_bytes(run / CONFIG, options.encode())
             self._introduce(run)
         if self.wants_csv and not is_dry_run(trainer):
             trainer.loggers = [*trainer.loggers, CSVLogger(run or self.root, "logs")]
         trainer.fit(model, datamodule=datamodule, ckpt_path=resume, weights_only=True)
         if trainer.is_global_zero and run:
-            draw_training(run)
+            curves = {title: logged_by_epoch(run, key) for key, title in CURVES.items()}
+            draw_training(run / "curves.png", curves)
             finished = (run / BEST).exists()
             say(f"Best weights: {run / BEST}" if finished else f"Resume from {run / LAST}")
 
-    def _run_to_continue(self, path: Path) -> Path | None:
-        """A run goes on in its own folder from its last epoch. Any other start is a new run."""
+    def _resume(self, path: Path) -> Path | None:
         checkpoint = read_checkpoint(path)
+        self.trainer.strategy.checkpoint_io = AlreadyRead(checkpoint)
+        return self._run_to_continue(path, checkpoint)
+
+    def _run_to_continue(self, path: Path, checkpoint: dict[str, Any]) -> Path | None:
+        """A run goes on in its own folder from its last epoch. Any other start is a new run."""
         if "optimizer_states" not in checkpoint:
             raise UserError(
-                f"{self.options.ckpt_path} holds weights, not a run to resume. "
+                f"{self.ckpt_path} holds weights, not a run to resume. "
                 "To train on from them, use --config finetune.yaml --model.weights."
             )
-        then, now = checkpoint[KEY], self.model.weights().description()
+        then, now = checkpoint[KEY], self.model.weights().spec()
         for key, what in (
             ("architecture", "model"),
             ("options", "model"),
+            ("targets", "list of targets"),
             ("seen", "set of images"),
         ):
             if then[key] != now[key]:
@@ -111,10 +121,8 @@ class Fit(TrainerCommand):
         table.add_row("FOV diameter", "{:.0f} to {:.0f} px".format(*data.diameters))
         devices = f"{self.trainer.world_size} × {self.trainer.strategy.root_device.type}"
         table.add_row("Devices", f"{devices}, {self.trainer.precision}")
-        if isinstance(self.model, StagedCAS):
-            shares = zip(self.model.names, self.model.shares, strict=True)
-            table.add_row("Width thresholds", f"{self.model.cuts} px")
-            table.add_row("Patch classes", ", ".join(f"{n} {share:.1%}" for n, share in shares))
+        for title, note in self.model.notes().items():
+            table.add_row(title, note)
         out.print(table, soft_wrap=False)
         say(f"Run folder: {run}")
 

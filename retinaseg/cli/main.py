@@ -2,10 +2,12 @@
 
 import importlib
 import sys
+import traceback
 
 from retinaseg import __version__
 from retinaseg.errors import UserError
 
+UNEXPECTED = 70
 COMMANDS = {
     "predict": "segment and measure a photograph, or a folder of them",
     "fit": "train a model",
@@ -50,4 +52,8 @@ def main(argv: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         complain("Interrupted.")
         return 130
+    except Exception:
+        # Left to Python the status would be 1, which says that the run reached its end.
+        complain(traceback.format_exc().rstrip())
+        return UNEXPECTED
     return 2

@@ -4,20 +4,15 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from jsonargparse.typing import PositiveFloat
+from jsonargparse.typing import PositiveFloat, PositiveInt
 from lightning.pytorch.cli import LightningArgumentParser
 
-from retinaseg import __version__
 from retinaseg.cli.console import complain, say
+from retinaseg.cli.prediction_module import PredictionModule
 from retinaseg.cli.weights_command import WeightsCommand
-from retinaseg.cohort.photographs import find_photos
-from retinaseg.cohort.processing import DEFAULT_OUTPUTS, Job, Output
-from retinaseg.cohort.report import write_report
-from retinaseg.cohort.store import REPORT, TABLE, Store
-from retinaseg.cohort.table import write_table
-from retinaseg.cohort.task import Prediction
-from retinaseg.imaging.files import sha256_of_file
-from retinaseg.weights import locate
+from retinaseg.cohort.job import DEFAULT_OUTPUTS, Job, Output
+from retinaseg.cohort.pipeline import Summary, begin, finish
+from retinaseg.training.ranks import engine_of
 
 MOST_COMPLAINTS = 10
 
@@ -34,6 +29,12 @@ class Predict(WeightsCommand):
         add("--out", default="predictions", help="The folder for the results.")
         add("--save", type=list[Output] | Output, default=DEFAULT_OUTPUTS, help="The outputs.")
         add("--pixel_size_um", type=PositiveFloat | None, help="A pixel's side on the retina.")
+        add(
+            "--batch_size",
+            type=PositiveInt,
+            default=1,
+            help="Photographs that go in at once.",
+        )
         add("--data", type=Any, help="A config's data is passed over.")
         parser.add_argument(
             "--overwrite",
@@ -43,72 +44,52 @@ class Predict(WeightsCommand):
 
     def instantiate_classes(self) -> None:
         options = self.options
-        self.source = options.ckpt_path or "default"
-        weights = self.open_weights(self.source)
+        self.source = self.ckpt_path or "default"
+        self.opened = self.open_model(self.source)
         options.data = None
         self.start()
-        outputs = frozenset(options.save if isinstance(options.save, list) else [options.save])
-        size = options.pixel_size_um and float(options.pixel_size_um)
-        job = Job(Store(Path(options.out).expanduser()), outputs, size)
-        self.model = Prediction(weights, job, [])
+        targets = self.opened.weights.targets
+        job = Job.asked(Path(options.out), targets, options.save, options.pixel_size_um)
+        self.model = PredictionModule(self.opened, job, engine_of(self.trainer, options.batch_size))
 
-    def predict(self, model: Prediction) -> None:
-        leads = self.trainer.is_global_zero
+    def predict(self, model: PredictionModule) -> None:
+        leads, source = self.trainer.is_global_zero, Path(self.options.photos).expanduser()
         if leads:
-            model.photos, self.other_files = find_photos(Path(self.options.photos).expanduser())
-            model.job.store.open(self._method(model), self.options.overwrite)
-            model.job.forget_changed(model.photos, self.options.overwrite)
+            overwrite = self.options.overwrite
+            model.photos, others = begin(model.job, source, self.opened, model.engine, overwrite)
         try:
             self.trainer.predict(model, return_predictions=False)
         finally:
             model.close()
         if leads:
-            self._sum_up(model)
+            self._tell(finish(model.job, model.photos, model.processed), len(model.photos), others)
 
-    def _method(self, model: Prediction) -> dict[str, Any]:
-        settings = model.weights.settings
-        return {
-            "version": __version__,
-            "weights": locate(self.source).name,
-            "weights_sha256": sha256_of_file(locate(self.source)),
-            "threshold": settings.threshold,
-            "flips": settings.flips,
-            "form": settings.form,
-            "precision": self.trainer.precision,
-            "pixel_size_um": model.job.pixel_size_um,
-        }
-
-    def _sum_up(self, model: Prediction) -> None:
-        store = model.job.store
-        records = sorted(store.records(), key=lambda record: record.image)
-        write_table(store.folder / TABLE, records)
-        say(f"Weights: {self.source}, threshold {model.weights.settings.threshold:.4g}")
-        say(f"Results: {store.folder / TABLE}")
-        if "report" in model.job.outputs or (store.folder / REPORT).exists():
-            write_report(store.folder / REPORT, records, store.method())
-            say(f"Report: {store.folder / REPORT}")
-
-        names, processed = {photo.name for photo in model.photos}, set(model.processed)
-        current = [record for record in records if record.image in names]
-        undone = [record for record in current if record.status != "ok"]
+    def _tell(self, summary: Summary, images: int, other_files: int) -> None:
+        say(f"Weights: {self.source}, threshold {self.opened.weights.settings.threshold:.4g}")
+        say(f"Results: {summary.table}")
+        if summary.report:
+            say(f"Report: {summary.report}")
+        undone = [record for record in summary.records if record.status != "ok"]
         for record in undone[:MOST_COMPLAINTS]:
             complain(f"{record.image}: {record.status}: {record.reason}")
         counts = Counter(
-            "skipped" if record.status == "ok" and record.image not in processed else record.status
-            for record in current
+            "skipped"
+            if each.status == "ok" and each.image not in summary.processed
+            else each.status
+            for each in summary.records
         )
         notes = {
-            "files were not images": self.other_files,
-            "rows are kept from earlier inputs": len(records) - len(current),
+            "files were not images": other_files,
+            "rows are kept from earlier inputs": summary.earlier_rows,
         }
         say(
-            f"{len(names)} image{'s' * (len(names) > 1)}: {counts['ok']} segmented, "
+            f"{images} image{'s' * (images > 1)}: {counts['ok']} segmented, "
             f"{counts['skipped']} skipped as already done, {counts['rejected']} rejected, "
             f"{counts['failed']} failed"
             + "".join(f"; {count} {note}" for note, count in notes.items() if count)
             + "."
         )
-        self.status = int(sum(counts[kind] for kind in ("ok", "skipped")) < len(names))
+        self.status = int(counts["ok"] + counts["skipped"] < images)
 
 
 def run(arguments: list[str]) -> int:

@@ -14,23 +14,25 @@ def epoch_title(trainer: Trainer) -> str:
     title = f"Epoch {trainer.current_epoch + 1}"
     if (trainer.max_epochs or 0) > 0:
         title += f"/{trainer.max_epochs}"
-    stage = getattr(trainer.lightning_module, "stage", None)
-    return f"{title}: {stage.name}" if stage else title
+    stage = trainer.lightning_module.stage_name()  # type: ignore[operator]
+    return f"{title}: {stage}" if stage else title
 
 
 class ProgressBar(RichProgressBar):
-    def _get_train_description(self, current_epoch: int) -> str:
-        return epoch_title(self.trainer)
+    def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        super().on_train_epoch_start(trainer, pl_module)
+        if self.progress is not None and self.train_progress_bar_id is not None:
+            self.progress.update(self.train_progress_bar_id, description=epoch_title(trainer))
 
     def get_metrics(self, trainer: Trainer, pl_module: LightningModule) -> dict[str, Any]:
         return dict(trainer.progress_bar_metrics)
 
 
 class ProgressLines(Callback):
-    def on_train_start(self, trainer: Trainer, task: LightningModule) -> None:
+    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         self.start = monotonic()
 
-    def on_train_epoch_end(self, trainer: Trainer, task: LightningModule) -> None:
+    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
         values = [f"{name} {value:.4f}" for name, value in trainer.progress_bar_metrics.items()]
         if trainer.is_global_zero:
             elapsed = timedelta(seconds=round(monotonic() - self.start))

@@ -16,14 +16,16 @@ def run(arguments: list[str]) -> int:
     add("--overwrite", action="store_true", help="replace a result that is there")
     options = parser.parse_args(arguments)
     threshold = 0.5 if options.threshold is None else options.threshold
-    from retinaseg.cli.results import publish, results_folder
+    from retinaseg.cli.scorecards import publish, results_folder
     from retinaseg.data.catalogue import open_split, require_test_labels
     from retinaseg.data.samples import Sample, load_case
     from retinaseg.evaluation.maps import match_maps, read_map
-    from retinaseg.evaluation.plots import draw_errors
-    from retinaseg.evaluation.record import Result, data_protocol
-    from retinaseg.evaluation.tally import Tally
-    from retinaseg.inference.settings import check_threshold
+    from retinaseg.evaluation.plots import error_picture, write_picture
+    from retinaseg.evaluation.scorecard import Scorecard, data_protocol
+    from retinaseg.evaluation.tally import Place, Tally, pooled
+    from retinaseg.inference.findings import SavedMask
+    from retinaseg.inference.settings import FROM_AN_OPTION, check_threshold
+    from retinaseg.targets import VESSELS
     from retinaseg.threads import in_threads
 
     check_threshold(threshold)
@@ -34,16 +36,17 @@ def run(arguments: list[str]) -> int:
 
     def tally(sample: Sample) -> Tally:
         case = load_case(sample)
-        probability = read_map(maps[sample.id], case.image.shape)
+        probability = read_map(maps[sample.id], case.region.shape)
         mask = probability > threshold
-        draw_errors(folder, case, mask)
-        return Tally.of(case, probability, mask)
+        write_picture(folder, sample.id, error_picture(case, mask))
+        return Tally.of(case, {VESSELS.name: SavedMask(mask, probability)})
 
     tallies = in_threads(tally, split.test)
+    levels = pooled([each.sums for each in tallies])[Place(VESSELS, "frame")].histogram
     protocol = data_protocol(split) | {
-        "threshold_source": "the default" if options.threshold is None else "given as an option",
-        "masks_only": not any(each.sums["frame histogram"][:, 1:-1].any() for each in tallies),
+        "threshold_source": "the default" if options.threshold is None else FROM_AN_OPTION,
+        "masks_only": not levels[:, 1:-1].any(),
         "seen_in_training": None,
     }
-    publish(Result.of(tallies, threshold, protocol, {"name": str(options.maps)}), folder)
+    publish(Scorecard.of(tallies, threshold, protocol, {"name": str(options.maps)}), folder)
     return 0

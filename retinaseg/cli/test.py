@@ -1,32 +1,27 @@
 """`retinaseg test`."""
 
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
 from lightning.pytorch.cli import LightningArgumentParser
 
 from retinaseg.cli.configs import run_name
-from retinaseg.cli.results import publish, results_folder
+from retinaseg.cli.scorecards import publish, results_folder
+from retinaseg.cli.scoring_module import ScoringModule
 from retinaseg.cli.weights_command import WeightsCommand
 from retinaseg.data.datamodule import FundusDataModule
 from retinaseg.data.layouts import OWN_FOLDER, dataset_name
-from retinaseg.data.samples import Sample, load_case
 from retinaseg.errors import UserError
-from retinaseg.evaluation.record import Result, data_protocol
-from retinaseg.evaluation.task import Evaluation
-from retinaseg.imaging.files import sha256_of_file
-from retinaseg.networks import CAS
-from retinaseg.threads import in_threads
+from retinaseg.evaluation.plots import write_picture
+from retinaseg.evaluation.scorecard import Scorecard, data_protocol
 from retinaseg.training.runs import BEST, CONFIG, claim_run, latest_checkpoint
-from retinaseg.weights import locate
-from retinaseg.weights.checkpoint import Weights
 
 
 class Test(WeightsCommand):
     """Score weights on a dataset's test images. By default, those of the latest run."""
 
     name = "test"
+    datamodule: FundusDataModule
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         super().add_arguments_to_parser(parser)
@@ -40,11 +35,13 @@ class Test(WeightsCommand):
         )
 
     def instantiate_classes(self) -> None:
-        self.source = self.options.ckpt_path or str(self._latest())
-        weights = self.open_weights(self.source)
+        self.source = self.ckpt_path or str(self._latest())
+        self.opened = self.open_model(self.source)
+        weights = self.opened.weights
         self._complete_data(weights.data)
         self.start()
-        self.model = Evaluation(weights)
+        self.datamodule.targets = weights.targets
+        self.model = ScoringModule(self.opened, self.options.allow_seen)
 
     def _latest(self) -> Path:
         for config in self.configs:
@@ -61,40 +58,42 @@ class Test(WeightsCommand):
             if data.dataset == OWN_FOLDER or Path(trained["root"] or "").exists():
                 data.root = data.root or trained["root"]
 
-    def test(self, model: Evaluation, datamodule: FundusDataModule) -> None:
+    def test(self, model: ScoringModule, datamodule: FundusDataModule) -> None:
         datamodule.setup("test")
-        if self.trainer.is_global_zero:
-            seen = self._check(model.weights, datamodule.split.test)
-            model.folder = self._folder()
+        out, overwrite = self.options.out, self.options.overwrite
+        folder = results_folder(out, overwrite) if out else None
         self.trainer.test(model, datamodule=datamodule, verbose=False)
         if not self.trainer.is_global_zero:
             return
-        settings = model.weights.settings
-        protocol = data_protocol(datamodule.split) | {
-            "threshold_source": settings.threshold_source,
-            "flips": settings.flips,
-            "form": settings.form if isinstance(model.weights.network, CAS) else None,
-            "precision": self.trainer.precision,
-            "seen_in_training": seen,
-        }
-        source = {"name": self.source, "sha256": sha256_of_file(locate(self.source))}
-        publish(Result.of(model.tallies, settings.threshold, protocol, source), model.folder)
-
-    def _check(self, weights: Weights, samples: list[Sample]) -> list[str]:
-        """Read every test image before anything is written; return those the weights have seen."""
-        are_seen = in_threads(lambda each: load_case(each).fingerprint in weights.seen, samples)
-        seen = [each.image.name for each in compress(samples, are_seen)]
-        if seen and not self.options.allow_seen:
+        if model.errors:
+            raise UserError("\n".join(model.errors))
+        if model.seen and not self.options.allow_seen:
             raise UserError(
-                f"These test images trained or tuned the weights: {', '.join(seen)}. "
+                f"These test images trained or tuned the weights: {', '.join(model.seen)}. "
                 "Test on others, or add --allow_seen for a score that is marked as such."
             )
-        return seen
+        folder = folder or self._new_folder()
+        for each in model.scored:
+            if each.picture:
+                write_picture(folder, each.tally.id, each.picture)
+        publish(self._scorecard(model, datamodule), folder)
 
-    def _folder(self) -> Path:
-        if self.options.out:
-            return results_folder(self.options.out, self.options.overwrite)
-        path = locate(self.source)
+    def _scorecard(self, model: ScoringModule, datamodule: FundusDataModule) -> Scorecard:
+        weights, settings = self.opened.weights, self.opened.weights.settings
+        protocol = data_protocol(datamodule.split) | {
+            "threshold_source": settings.sources["threshold"],
+            "flips": settings.flips,
+            "form": self.opened.form,
+            "precision": self.trainer.precision,
+            "seen_in_training": model.seen,
+            "inference": self.opened.settings_with_sources(),
+        }
+        tallies = [each.tally for each in model.scored]
+        source = {"name": self.source, "sha256": weights.sha256}
+        return Scorecard.of(tallies, settings.threshold, protocol, source)
+
+    def _new_folder(self) -> Path:
+        path = self.opened.path
         in_run = path.parent.name == "checkpoints"
         return claim_run(path.parent.parent if in_run else self.root / path.stem, "test")
 

@@ -4,10 +4,12 @@ import gc
 import logging
 import re
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 import torch
+import yaml
 from jsonargparse import Namespace
 from lightning import Callback, Trainer
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
@@ -15,11 +17,12 @@ from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from retinaseg.cli.configs import resolve_configs
 from retinaseg.cli.console import out
+from retinaseg.cli.known_warnings import ignore_known_warnings
 from retinaseg.cli.progress import ProgressBar, ProgressLines
 from retinaseg.errors import UserError
-from retinaseg.inference.precision import default_device, fastest_dtype
-from retinaseg.inference.trainer import MIXED
+from retinaseg.inference.precision import PRECISIONS, default_device, fastest_dtype
 from retinaseg.memory import keep_freed_memory
+from retinaseg.upgrade import upgrade
 
 
 class Parser(LightningArgumentParser):
@@ -29,6 +32,14 @@ class Parser(LightningArgumentParser):
             raise ex
         message = re.sub(r"^Validation failed: ", "", message).rstrip(". \n")
         raise UserError(f"{message}.\nSee `retinaseg COMMAND --help` for the options.")
+
+    def parse_string(self, content: str, *arguments: Any, **options: Any) -> Namespace:
+        """Every config file comes through here."""
+        with suppress(yaml.YAMLError):  # The parser itself says what is wrong with those.
+            config = yaml.safe_load(content)
+            if isinstance(config, dict) and (current := upgrade("config", config)) != config:
+                content = yaml.safe_dump(current, sort_keys=False)
+        return super().parse_string(content, *arguments, **options)
 
 
 class TrainerCommand(LightningCLI):
@@ -44,7 +55,8 @@ class TrainerCommand(LightningCLI):
         logging.getLogger("lightning.pytorch.profilers").setLevel(logging.INFO)
         keep_freed_memory()
         arguments, self.configs = resolve_configs(arguments)
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings():
+            ignore_known_warnings()
             super().__init__(
                 args=[self.name, *arguments],
                 parser_class=Parser,
@@ -65,6 +77,7 @@ class TrainerCommand(LightningCLI):
         return {self.name: LightningCLI.subcommands()[self.name] | hidden}
 
     def add_core_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        self.command_parser = parser
         parser.add_lightning_class_args(Trainer, "trainer")
         parser.set_defaults(
             {
@@ -77,8 +90,11 @@ class TrainerCommand(LightningCLI):
             }
         )
 
-    def _parse_ckpt_path(self) -> None:
-        """Lightning would let the checkpoint override the options, and import what it names."""
+    def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
+        super().parse_arguments(parser, args)
+        # Lightning would let a checkpoint override the options, and import what it names.
+        self.ckpt_path: str | None = self.options.ckpt_path
+        self.options.ckpt_path = None
 
     @property
     def options(self) -> Namespace:
@@ -90,7 +106,7 @@ class TrainerCommand(LightningCLI):
 
     def instantiate_options(self) -> Namespace:
         try:
-            self.config_init = self.parser.instantiate_classes(self.config)
+            self.config_init = self.parser.instantiate(self.config)
         except ValueError as error:
             raise UserError(f"The options are not valid: {error}") from None
         return self.config_init[self.name]
@@ -99,14 +115,16 @@ class TrainerCommand(LightningCLI):
         options = self.config_init[self.name].trainer
         if options.precision is None:
             device = torch.device("cpu") if options.accelerator == "cpu" else default_device()
-            options.precision = MIXED[fastest_dtype(device)]
+            options.precision = PRECISIONS[fastest_dtype(device)]
         if str(options.precision).endswith("16-true") or str(options.precision).startswith("64"):
             raise UserError("Choose --trainer.precision 32-true, bf16-mixed or 16-mixed.")
         bars = options.enable_progress_bar is not False
         if bars:
             callbacks = [*callbacks, ProgressBar() if out.is_terminal else ProgressLines()]
-        options.enable_progress_bar = bars and out.is_terminal
+        settings["enable_progress_bar"] = bars and out.is_terminal
+        own = options.callbacks or []
+        callbacks = [*(own if isinstance(own, list) else [own]), *callbacks]
         try:
-            return self._instantiate_trainer({**options, **settings}, callbacks)
+            return self.instantiate_trainer(callbacks=callbacks, **settings)
         except (MisconfigurationException, ValueError, TypeError) as error:
             raise UserError(f"The --trainer options do not fit this machine: {error}") from None

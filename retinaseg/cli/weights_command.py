@@ -4,10 +4,10 @@ from typing import Any
 
 from lightning.pytorch.cli import LightningArgumentParser
 
+from retinaseg.cas.predictor import Form
 from retinaseg.cli.trainer_command import TrainerCommand
 from retinaseg.errors import UserError
-from retinaseg.inference.settings import Form
-from retinaseg.weights.checkpoint import Weights, load_weights
+from retinaseg.model import Model
 
 
 class WeightsCommand(TrainerCommand):
@@ -27,9 +27,9 @@ class WeightsCommand(TrainerCommand):
         add("--flips", type=bool | None, nargs="?", const=True, help="Average over four flips.")
         add("--form", type=Form | None, help="For CAS; pretrained is its first U-Net alone.")
 
-    def open_weights(self, source: str) -> Weights:
+    def open_model(self, source: str) -> Model:
         options = self.options
-        return load_weights(source).overridden(options.threshold, options.flips, options.form)
+        return Model.open(source, options.threshold, options.flips, options.form)
 
     def start(self) -> None:
         """Build the Trainer alone: a config's model and callbacks are for `fit`, and never made."""

@@ -9,8 +9,8 @@ from retinaseg.inference.result import Prepared, Segmentation
 SIDE = 256
 
 
-def objection(prepared: Prepared, result: Segmentation) -> str | None:
-    """Why this is no fundus photograph, or None."""
+def objection(prepared: Prepared, vessels: Segmentation | None) -> str | None:
+    """Why this is no fundus photograph, or None. Weights that find no vessels go by looks."""
     inside = prepared.view.inside()
     shape = tuple(max(1, round(side * SIDE / max(inside.shape))) for side in inside.shape)
     small = resize(prepared.photograph, shape)
@@ -39,7 +39,7 @@ def objection(prepared: Prepared, result: Segmentation) -> str | None:
     is_orange = red > 0.42 and red > green > 0.8 * blue
     most_spread, least_tree = (0.45, 0.005) if is_orange else (0.25, 0.025)
     is_smooth = typical_edge < 0.14 and strong_edge < 0.7 and colour_spread < most_spread
-    if is_smooth and _tree_share(result, inside) > least_tree:
+    if is_smooth and (vessels is None or _tree_share(vessels, inside) > least_tree):
         return None
     return "no round field of view and no retinal vessels, like an everyday picture or a document"
 

@@ -5,7 +5,7 @@ model:
   init_args:
     network:
       class_path: Compact
-      init_args: {channels: 3, widths: [16, 48, 64, 80, 96]}
+      init_args: {in_channels: 3, widths: [16, 48, 64, 80, 96]}
     optimisation: {lr: 0.02, weight_decay: 0.1}
     threshold: 0.5
     flips: false

@@ -7,13 +7,15 @@ model:
       init_args: {dilations: [1, 2, 4], msif: true, msif_rates: [3, 6, 12]}
     loss: {distance: 0.25, dice: 0.25}
     optimisation: {method: muon, lr: 0.02, weight_decay: 0.1}
-    threshold: 0.4
+    threshold: 0.45
+    flips: true
 data:
   dataset: stare
   validation_subjects: 0 # the recipe and threshold are frozen, so every training image trains
-  patch_size: 48
-  patches_per_image: 400
-  batch_size: 32
-  warped: 0.5
+  patch_size: 96
+  patches_per_image: 100
+  batch_size: 8
+  warped: 0.6
+  zoom: 1.3
 trainer:
-  max_epochs: 10
+  max_epochs: 24

@@ -3,16 +3,19 @@
 import os
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from retinaseg.data.labels import read_named
 from retinaseg.data.layouts import LAYOUTS, OWN_FOLDER, Layout, dataset_name
 from retinaseg.data.own_folder import find_own
-from retinaseg.data.samples import Sample, read_named
+from retinaseg.data.samples import Sample
 from retinaseg.errors import UserError
 from retinaseg.imaging.discovery import plain_name, walk
+from retinaseg.targets import VESSELS, Target
 
 
 @dataclass(frozen=True)
@@ -48,12 +51,22 @@ def find_public(name: str, root: Path) -> list[Sample]:
     for found in files.values():
         if "image" not in found:
             raise UserError(f"{next(iter(found.values()))} has no image. Unpack {name} again.")
-    return [
-        Sample(id, id[: layout.subject_length], **files[id]) for id in layout.ids if id in files
-    ]
+    return [_sample(id, files[id], layout) for id in layout.ids if id in files]
 
 
-def open_split(dataset: str, root: str | Path | None = None, split: str | None = None) -> Split:
+def _sample(id: str, files: dict[str, Path], layout: Layout) -> Sample:
+    first, second = (
+        {VESSELS.name: files[kind]} if kind in files else {} for kind in ("label", "second")
+    )
+    return Sample(id, id[: layout.subject_length], files["image"], first, second, files.get("fov"))
+
+
+def open_split(
+    dataset: str,
+    root: str | Path | None = None,
+    split: str | None = None,
+    targets: Sequence[Target] = (VESSELS,),
+) -> Split:
     """`split` is one that the dataset names, or `fold:K/N` for the Kth of N folds by subject."""
     dataset = dataset_name(dataset)
     folder = Path(root).expanduser() if root else None
@@ -63,7 +76,7 @@ def open_split(dataset: str, root: str | Path | None = None, split: str | None =
                 f"There is no folder {folder or 'given'}. "
                 "Give --data.root, a folder that holds images/ and labels/."
             )
-        samples, held = find_own(folder)
+        samples, held = find_own(folder, targets)
         everything = tuple(sample.id for sample in samples)
         name = "own test folder" if held else "whole folder"
         splits = {name: tuple(id for id in everything if id not in held)}
@@ -117,7 +130,7 @@ def hold_out(samples: list[Sample], count: int) -> tuple[list[Sample], list[Samp
 def require_test_labels(split: Split) -> None:
     if not split.test:
         raise UserError(f"The split '{split.name}' of {split.dataset} has no test images here.")
-    if split.dataset == "drive" and not any(sample.label for sample in split.test):
+    if split.dataset == "drive" and not any(sample.labels for sample in split.test):
         raise UserError(
             f"This copy of DRIVE has no test labels (none for {split.test[0].image}): some "
             "downloads leave out test/1st_manual. `fit` and `predict` work without it; "

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,15 +10,17 @@ import numpy as np
 import torch
 from jsonargparse.typing import ClosedUnitInterval, NonNegativeInt, PositiveFloat, PositiveInt
 from lightning import LightningDataModule
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, DistributedSampler
 
 from retinaseg.data.catalogue import Split, hold_out, open_split, require_test_labels
 from retinaseg.data.layouts import dataset_name
-from retinaseg.data.patches import Geometry, PatchBatches, PoolImage, TrainingImage
+from retinaseg.data.pool import PoolImage, TrainingImage
 from retinaseg.data.samples import Case, Sample, load_case
+from retinaseg.data.sampling import Batches, Geometry, PatchSampler, WholeImageSampler
 from retinaseg.data.sharding import Shard
 from retinaseg.errors import UserError
 from retinaseg.imaging.preprocess import Preprocessing
+from retinaseg.targets import VESSELS, Target
 from retinaseg.threads import in_threads
 
 
@@ -43,13 +45,13 @@ class Source:
 class EpochPlan:
     """What a stage of training asks of an epoch's patches."""
 
+    sampler: PatchSampler
     batch_size: int | None = None
-    only_class: int | None = None
     share: float = 1.0
 
 
 class FundusDataModule(LightningDataModule):
-    """Patches for training, and whole images for validation and test.
+    """Patches or whole images for training, and whole images for validation and test.
 
     Args:
         dataset: drive, stare, chase, hrf, or folder for your own images/ and labels/.
@@ -58,9 +60,11 @@ class FundusDataModule(LightningDataModule):
         validation_subjects: How many subjects leave the training images for validation.
         train_on: Train on these in place of `dataset`. If it is not among them, its whole
             training split is the validation set.
+        targets: What to learn, each as {name, kind, classes}. By default the vessels.
         preprocessing: Colours relative to their background, with or without blue; or CAS's.
         fov_diameter: The least and greatest FOV diameter that the network sees, in pixels.
             By default, the range of the training images.
+        sampling: Train on patches; or on whole images, whatever `patch_size` says.
         patch_size: The side of a patch, in pixels.
         patches_per_image: Drawn in an epoch from each image of the pool, over all devices.
         pool_size: Whole images augmented for an epoch. By default, each training image once.
@@ -78,8 +82,10 @@ class FundusDataModule(LightningDataModule):
         split: str | None = None,
         validation_subjects: NonNegativeInt = NonNegativeInt(2),
         train_on: list[Source] | None = None,
+        targets: list[Target] | None = None,
         preprocessing: Preprocessing = "relative",
         fov_diameter: tuple[PositiveFloat, PositiveFloat] | None = None,
+        sampling: Literal["patches", "whole"] = "patches",
         patch_size: PositiveInt = PositiveInt(48),
         patches_per_image: PositiveInt = PositiveInt(200),
         pool_size: PositiveInt | None = None,
@@ -98,7 +104,10 @@ class FundusDataModule(LightningDataModule):
             raise UserError("Give --data.fov_diameter as [least, greatest], from 16 pixels up.")
         self.dataset, self.root, self.split_name = dataset_name(dataset), root, split
         self.validation_subjects, self.train_on = validation_subjects, train_on
-        self.preprocessing, self.fov_diameter = preprocessing, fov_diameter
+        self.targets = tuple(targets or [VESSELS])
+        if len({target.name for target in self.targets}) < len(self.targets):
+            raise UserError("Give each of --data.targets a name of its own.")
+        self.preprocessing, self.fov_diameter, self.sampling = preprocessing, fov_diameter, sampling
         is_augmented = augmentation != "none"
         self.geometry = Geometry(patch_size, warped if is_augmented else 0, zoom, is_augmented)
         self.patches_per_image, self.pool_size = patches_per_image, pool_size
@@ -115,7 +124,7 @@ class FundusDataModule(LightningDataModule):
         return {"dataset": self.dataset, "root": root, "split": self.split_name}
 
     def setup(self, stage: str) -> None:
-        self.split: Split = open_split(self.dataset, self.root, self.split_name)
+        self.split: Split = open_split(self.dataset, self.root, self.split_name, self.targets)
         if stage == "test":
             require_test_labels(self.split)
         elif not self.images:
@@ -123,11 +132,11 @@ class FundusDataModule(LightningDataModule):
 
     def _load_training(self) -> None:
         groups, validation = self._training_groups()
-        self.validation = [load_case(sample) for sample in validation]
+        self.validation = [load_case(sample, self.targets) for sample in validation]
         self.seen = {case.fingerprint: "validation" for case in self.validation}
 
         def prepare(sample: Sample) -> tuple[str, TrainingImage]:
-            case = load_case(sample)
+            case = load_case(sample, self.targets)
             if case.fingerprint in self.seen:
                 raise UserError(f"{sample.image} repeats a validation image. Remove one.")
             return case.fingerprint, TrainingImage.of(case, self.fov_diameter or (0, np.inf))
@@ -135,12 +144,23 @@ class FundusDataModule(LightningDataModule):
         prepared = in_threads(prepare, [sample for _, samples in groups for sample in samples])
         self.images = [image for _, image in prepared]
         self.seen |= {fingerprint: "training" for fingerprint, _ in prepared}
+        for target in self.targets:
+            if not any(target in image.labels for image in self.images):
+                place = f"a folder {target.name}/" if target.is_map else f"{target.name}.csv"
+                raise UserError(
+                    f"No training image has a label of {target.name}. Add "
+                    f"{'labels/' if target == VESSELS else place}, or change --data.targets."
+                )
         chances = [weight / len(samples) for weight, samples in groups for _ in samples]
         self.chances = np.divide(chances, sum(chances))
         # The margin keeps other photographs from the same camera at their own scale.
         diameters = [image.diameter for image in self.images]
         low, high = self.fov_diameter or (0.97 * min(diameters), 1.03 * max(diameters))
         self.diameters = (round(float(low), 1), round(float(high), 1))
+        self.sampler = PatchSampler(self.geometry)
+        if self.sampling == "whole":
+            side = max(max(image.inside.shape) for image in self.images)
+            self.sampler = WholeImageSampler(replace(self.geometry, size=side))
 
     def _training_groups(self) -> tuple[list[tuple[float, list[Sample]]], list[Sample]]:
         """Each source's weight and images, and the validation images."""
@@ -149,7 +169,7 @@ class FundusDataModule(LightningDataModule):
             if dataset_name(source.dataset) == self.dataset and source.root in (None, self.root):
                 split = self.split
             else:
-                split = open_split(source.dataset, source.root)
+                split = open_split(source.dataset, source.root, targets=self.targets)
             samples = split.training
             if not samples:
                 raise UserError(
@@ -162,36 +182,33 @@ class FundusDataModule(LightningDataModule):
             groups.append((float(source.weight), samples))
         return groups, validation
 
-    def batches(self, epoch: int, rank: int = 0, ranks: int = 1) -> PatchBatches:
+    def batches(self, epoch: int, rank: int = 0, ranks: int = 1) -> Batches:
         # Imported here: it takes seconds, and only training needs it.
         from retinaseg.data.augment import Augmenter
 
-        plan = self.plan(epoch) if self.plan else EpochPlan()
+        plan = self.plan(epoch) if self.plan else EpochPlan(self.sampler)
         seed = (self.seed, epoch, rank)
         rng = np.random.default_rng(seed)
 
         def prepare(image: TrainingImage, rng: np.random.Generator) -> PoolImage:
             # An Augmenter holds a random stream, so threads cannot share one.
             augmenter = Augmenter(self.augmentation)
-            # A zoom would move the known centres, and change the widths that make a class.
-            image = image if image.types is not None else self._rescaled(image, rng)
+            image = self._rescaled(image, rng) if plan.sampler.rescales else image
             return PoolImage(image, augmenter, self.preprocessing, rng)
 
-        picked = self._pick(rng, plan.only_class)
+        picked = self._pick(rng, plan.sampler)
         pool = in_threads(prepare, picked, rng.spawn(len(picked)))
         batch_size = plan.batch_size or self.batch_size
         steps = max(1, round(len(pool) * self.patches_per_image * plan.share / batch_size / ranks))
-        return PatchBatches(pool, self.geometry, seed, steps, batch_size, plan.only_class)
+        return Batches(pool, self.targets, plan.sampler, seed, steps, batch_size)
 
-    def _pick(self, rng: np.random.Generator, only_class: int | None) -> list[TrainingImage]:
+    def _pick(self, rng: np.random.Generator, sampler: PatchSampler) -> list[TrainingImage]:
         """An epoch's images, each as often as its chance says, to within one."""
         size = self.pool_size or len(self.images)
         order = rng.permutation(len(self.images))
         marks = (np.arange(size) + rng.uniform(0.01, 0.99)) / size
-        chances = self.chances
-        if only_class is not None:
-            chances = chances * [len(each.class_centres[only_class]) > 0 for each in self.images]
-            chances /= chances.sum()
+        chances = self.chances * [sampler.admits(image) for image in self.images]
+        chances /= chances.sum()
         return [self.images[i] for i in order[chances[order].cumsum().searchsorted(marks)]]
 
     def _rescaled(self, image: TrainingImage, rng: np.random.Generator) -> TrainingImage:
@@ -213,20 +230,35 @@ class FundusDataModule(LightningDataModule):
                 min(8, (os.cpu_count() or 1) // trainer.num_devices) if trainer and on_gpu else 0
             )
         batches = self.batches(trainer.current_epoch if trainer else 0, *self._place())
+        # The batches are this rank's already. Given a distributed sampler, Lightning adds none.
+        in_order: DistributedSampler[int] = DistributedSampler(batches, 1, 0, shuffle=False)
         return DataLoader(
-            batches, None, num_workers=workers, pin_memory=on_gpu, generator=torch.Generator()
+            batches,
+            None,
+            sampler=in_order,
+            num_workers=workers,
+            pin_memory=on_gpu,
+            generator=torch.Generator(),
         )
 
     def val_dataloader(self) -> Shard[Case, Case] | list[Any]:
         return Shard(self.validation, lambda case: case, *self._place()) if self.validation else []
 
-    def test_dataloader(self) -> Shard[Sample, Case]:
-        return Shard(self.split.test, load_case, *self._place())
+    def test_dataloader(self) -> Shard[Sample, Case | UserError]:
+        """A bad file comes as its error, so that every rank still reaches the end."""
+
+        def load(sample: Sample) -> Case | UserError:
+            try:
+                return load_case(sample, self.targets)
+            except UserError as error:
+                return UserError(str(error))
+
+        return Shard(self.split.test, load, *self._place())
 
     def transfer_batch_to_device(
         self, batch: Any, device: torch.device, dataloader_idx: int
     ) -> Any:
-        """Whole images stay where they are: the segmenter moves what it needs."""
+        """Whole images stay where they are: the engine moves what it needs."""
         if isinstance(batch, list):
             return batch
         return super().transfer_batch_to_device(batch, device, dataloader_idx)

@@ -11,8 +11,9 @@ from typing import IO
 from urllib.request import urlopen
 
 from retinaseg.data.catalogue import find_public
+from retinaseg.data.labels import read_mask
 from retinaseg.data.layouts import LAYOUTS, Archive
-from retinaseg.data.samples import Sample, load_case, read_mask
+from retinaseg.data.samples import Sample, load_case
 from retinaseg.errors import UserError
 from retinaseg.imaging.files import sha256_of_file
 
@@ -55,13 +56,13 @@ def check(name: str, root: Path) -> list[Sample]:
             f"{layout.folder} lacks {len(absent)} images, from {absent[0]} on. "
             "Unpack all of its archives again."
         )
-    unlabelled = [sample for sample in samples if not sample.label]
+    unlabelled = [sample for sample in samples if not sample.labels]
     excused = name == "drive" and [sample.id for sample in unlabelled] == list(layout.ids[:20])
     for sample in samples:
-        if sample.label or not excused:
-            shape = load_case(sample).image.shape
-            if sample.second:
-                read_mask(sample.second, shape)
+        if sample.labels or not excused:
+            shape = load_case(sample).region.shape
+            for path in sample.second.values():
+                read_mask(path, shape)
     return samples
 
 

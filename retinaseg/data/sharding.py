@@ -11,7 +11,7 @@ Loaded = TypeVar("Loaded")
 
 
 class Shard(Generic[Item, Loaded]):
-    """One rank's items, loaded ahead in threads, as lists of one.
+    """One rank's items, each loaded ahead in a thread, as lists of one.
 
     Lightning needs every rank to take as many steps as the others, and at least one, so a short
     shard ends in an empty list where a distributed sampler would repeat an image.
@@ -23,20 +23,19 @@ class Shard(Generic[Item, Loaded]):
         load: Callable[[Item], Loaded],
         rank: int,
         ranks: int,
-        threads: int = 1,
     ) -> None:
-        self.items, self.load, self.threads = items[rank::ranks], load, threads
+        self.items, self.load = items[rank::ranks], load
         self.steps = max(1, math.ceil(len(items) / ranks))
 
     def __len__(self) -> int:
         return self.steps
 
     def __iter__(self) -> Iterator[list[Loaded]]:
-        with ThreadPoolExecutor(self.threads) as pool:
+        with ThreadPoolExecutor(1) as pool:
             ahead: deque[Future[Loaded]] = deque()
             for item in self.items:
                 ahead.append(pool.submit(self.load, item))
-                if len(ahead) > self.threads:
+                if len(ahead) > 1:
                     yield [ahead.popleft().result()]
             while ahead:
                 yield [ahead.popleft().result()]

@@ -1,1 +1,1 @@
-"""Metrics and their tables."""
+"""Scores and their tables, without torch."""

@@ -5,7 +5,8 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from retinaseg.data.samples import Sample, brightest_channel, read_like
+from retinaseg.data.labels import brightest_channel, read_like
+from retinaseg.data.samples import Sample
 from retinaseg.errors import UserError
 from retinaseg.imaging.discovery import has_image_suffix, plain_name, walk
 

@@ -1,20 +1,11 @@
 """Scores from sums that add up over images and ranks. Leading dimensions are kept throughout."""
 
 import numpy as np
-import torch
-from torchmetrics import classification
 
 from retinaseg.imaging.intensity import to_16_bits
 
 LEVELS = 65536
 COUNTS = ("tp", "fp", "tn", "fn")
-RATES = {
-    "f1": classification.BinaryF1Score,
-    "sensitivity": classification.BinaryRecall,
-    "specificity": classification.BinarySpecificity,
-    "accuracy": classification.BinaryAccuracy,
-    "precision": classification.BinaryPrecision,
-}
 
 
 def count(mask: np.ndarray, label: np.ndarray) -> np.ndarray:
@@ -35,17 +26,17 @@ def histogram(probability: np.ndarray, label: np.ndarray) -> np.ndarray:
 
 def rates(counts: np.ndarray) -> dict[str, np.ndarray]:
     """Of counts (..., 4)."""
-    columns = torch.from_numpy(counts.reshape(-1, 4).T.astype(float))
-    scores = {}
-    for name, kind in RATES.items():
-        metric = kind(validate_args=False, sync_on_compute=False)
-        # An empty update marks the metric as fed; the counts then come in as its state.
-        metric.update(*torch.zeros(2, 1, 0, dtype=torch.bool))
-        metric.merge_state(dict(zip(COUNTS, columns, strict=True)))
-        scores[name] = metric.compute().numpy().reshape(counts.shape[:-1])
     tp, fp, tn, fn = np.moveaxis(counts.astype(float), -1, 0)
     margins = np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
-    return scores | {"iou": ratio(tp, tp + fp + fn), "mcc": ratio(tp * tn - fp * fn, margins)}
+    return {
+        "f1": ratio(2 * tp, 2 * tp + fp + fn),
+        "sensitivity": ratio(tp, tp + fn),
+        "specificity": ratio(tn, tn + fp),
+        "accuracy": ratio(tp + tn, tp + fp + tn + fn),
+        "precision": ratio(tp, tp + fp),
+        "iou": ratio(tp, tp + fp + fn),
+        "mcc": ratio(tp * tn - fp * fn, margins),
+    }
 
 
 def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Curves and error maps, in Okabe and Ito's colours, which colour-blind readers can tell apart."""
 
-import csv
 import io
 from pathlib import Path
 from typing import Any
@@ -12,9 +11,10 @@ from matplotlib.figure import Figure
 from retinaseg.data.samples import Case
 from retinaseg.evaluation.metrics import above, areas, rates, ratio
 from retinaseg.evaluation.tables import caveat
-from retinaseg.evaluation.tally import SECOND, Sums
-from retinaseg.imaging.files import write_bytes, write_image
+from retinaseg.evaluation.tally import Place
+from retinaseg.imaging.files import encode_image, write_bytes
 from retinaseg.imaging.view import View
+from retinaseg.targets import VESSELS
 
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
 # Background, missed, false and found.
@@ -27,21 +27,21 @@ def _save(figure: Figure, path: Path) -> None:
     write_bytes(path, buffer.getvalue())
 
 
-def draw_curves(path: Path, results: dict[str, Sums], protocol: dict[str, Any]) -> None:
-    """ROC and precision-recall curves inside the FOV, with the second observer as a point."""
+def draw_curves(path: Path, results: dict[str, dict[Place, Any]], protocol: dict[str, Any]) -> None:
+    """The vessels' ROC and precision-recall curves inside the FOV, and the second observer."""
     figure = Figure((10, 4.6))
     roc, pr = figure.subplots(1, 2, gridspec_kw={"left": 0.07, "right": 0.98, "bottom": 0.12})
     for index, (name, sums) in enumerate(results.items()):
-        false, true = above(sums["fov histogram"][:, sums["fov histogram"].any(0)])
-        area = areas(sums["fov histogram"])
+        levels = sums[Place(VESSELS)].histogram
+        (false, true), area = above(levels[:, levels.any(0)]), areas(levels)
         style = {"color": COLOURS[index % 6], "linestyle": ("-", "--", ":")[index // 6 % 3]}
         recall = true / true[-1]
         roc.plot(
             [0, *false / false[-1]], [0, *recall], label=_label(name, area["auc_roc"]), **style
         )
         pr.plot(recall, ratio(true, true + false), label=_label(name, area["auc_pr"]), **style)
-    if (counts := sums.get(f"{SECOND}fov counts")) is not None:
-        second = rates(counts)
+    if observed := sums.get(Place(VESSELS, "fov", "second")):
+        second = rates(observed.counts)
         roc.plot(1 - second["specificity"], second["sensitivity"], "ko", label=" second observer")
         pr.plot(second["sensitivity"], second["precision"], "ko", label=" second observer")
     roc.set(xlabel="1 − specificity", ylabel="Sensitivity", xlim=(0, 0.3), ylim=(0.4, 1))
@@ -61,16 +61,9 @@ def _label(name: str, area: np.ndarray) -> str:
     return f" {text}, area {area:.4f}"
 
 
-def draw_training(run: Path) -> None:
-    """Loss and validation scores by epoch, from a run's CSV logs."""
-    logs = sorted(run.glob("logs/*/metrics.csv"), key=lambda path: path.stat().st_mtime_ns)
-    rows = [row for path in logs for row in csv.DictReader(path.read_text().splitlines())]
-    titles = {"loss": "Training loss", "val_f1": "Validation F1", "val_auc": "Validation AUC"}
-    series = {
-        title: {int(row["epoch"]) + 1: float(row[key]) for row in rows if row.get(key)}
-        for key, title in titles.items()
-        if any(row.get(key) for row in rows)
-    }
+def draw_training(path: Path, curves: dict[str, dict[int, float]]) -> None:
+    """Each title's values by epoch."""
+    series = {title: values for title, values in curves.items() if values}
     if series:
         figure = Figure((4.5 * len(series), 3.6), layout="tight")
         for axes, title in zip(
@@ -78,16 +71,16 @@ def draw_training(run: Path) -> None:
         ):
             axes.plot(series[title].keys(), series[title].values(), ".-", color=COLOURS[0])
             axes.set(xlabel="Epoch", title=title)
-        _save(figure, run / "curves.png")
+        _save(figure, path)
 
 
-def draw_errors(folder: Path, case: Case, mask: np.ndarray, seen: bool = False) -> None:
-    """The photograph, the reference, the result and their differences, side by side."""
-    view = View.within(case.fov, (512, 1024))
-    label, found = ((view.share(each) > 127).view(np.uint8) for each in (case.label, mask))
+def error_picture(case: Case, mask: np.ndarray, seen: bool = False) -> bytes:
+    """A PNG of the photograph, the vessels' label, the result and their differences."""
+    view, masks = View.within(case.photograph.fov, (512, 1024)), (case.labels[VESSELS], mask)
+    label, found = ((view.share(each) > 127).view(np.uint8) for each in masks)
     panels = {
         "NOT A TEST IMAGE" if seen else "Photograph": cv2.copyTo(
-            view.photograph(case.image), view.inside()
+            view.photograph(case.photograph.pixels), view.inside()
         ),
         "Reference": ERROR_COLOURS[3 * label],
         "Result": ERROR_COLOURS[3 * found],
@@ -97,4 +90,8 @@ def draw_errors(folder: Path, case: Case, mask: np.ndarray, seen: bool = False) 
         cv2.putText(np.pad(panel, ((36, 4), (4, 4), (0, 0))), title, (8, 24), 0, 0.7, (255,) * 3)
         for title, panel in panels.items()
     ]
-    write_image(folder / "pictures" / f"{case.sample.id}.png", np.hstack(titled))
+    return encode_image(".png", np.hstack(titled))
+
+
+def write_picture(folder: Path, image: str, picture: bytes) -> None:
+    write_bytes(folder / "pictures" / f"{image}.png", picture)

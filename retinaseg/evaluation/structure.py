@@ -5,9 +5,10 @@ import numpy as np
 from skimage.morphology import skeletonize
 
 from retinaseg.data.samples import Case
-from retinaseg.data.widths import PAPER_THRESHOLDS, vessel_types, vessel_widths
 from retinaseg.evaluation.metrics import ratio
 from retinaseg.imaging.view import View
+from retinaseg.measures.widths import PAPER_THRESHOLDS, vessel_types, vessel_widths
+from retinaseg.targets import VESSELS
 
 LARGEST_DIAMETER = 1024
 # Widths are judged as if the FOV had DRIVE's diameter, which CAS's thresholds belong to.
@@ -19,10 +20,11 @@ class Reference:
     """A label's structure inside the FOV, against which masks are tallied."""
 
     def __init__(self, case: Case) -> None:
-        self.region, self.view = case.region, View.within(case.fov, (0, LARGEST_DIAMETER))
-        self.label = self._in_view(case.label)
+        fov = case.photograph.fov
+        self.region, self.view = case.region, View.within(fov, (0, LARGEST_DIAMETER))
+        self.label = self._in_view(case.labels[VESSELS])
         self.centreline = skeletonize(self.label)
-        zoom = WIDTH_DIAMETER / (case.fov.diameter * self.view.zoom)
+        zoom = WIDTH_DIAMETER / (fov.diameter * self.view.zoom)
         self.types = vessel_types(vessel_widths(self.label) * zoom, PAPER_THRESHOLDS)
 
     def _in_view(self, mask: np.ndarray) -> np.ndarray:

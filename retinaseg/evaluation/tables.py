@@ -1,15 +1,9 @@
-"""Results as tables: for the terminal, and as CSV, Markdown and LaTeX."""
+"""Scores as tables."""
 
-import csv
-import io
-import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from retinaseg.evaluation.tally import REGIONS
-from retinaseg.imaging.files import write_bytes
-from retinaseg.spreadsheet import as_text
+from retinaseg.evaluation.metrics import COUNTS
 
 TITLES = {
     "f1": "F1",
@@ -27,14 +21,13 @@ TITLES = {
     "sensitivity_thin": "Sensitivity, thin",
     "sensitivity_middle": "Sensitivity, middle",
     "sensitivity_wide": "Sensitivity, wide",
+    "error_fov_diameters": "Error, FOV diameters",
 }
-LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
-LATEX |= {sign: "\\" + sign for sign in "&%$#_{}"}
+REGION_TITLES = {"fov": "inside the FOV", "frame": "whole frame"}
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ScoreTable:
     """Each row starts with a name, which may be a user's; `notes` state the protocol."""
 
     header: list[str]
@@ -64,74 +57,71 @@ def data_note(protocol: dict[str, Any]) -> str:
     )
 
 
-def _notes(record: dict[str, Any]) -> list[str]:
-    protocol, threshold = record["protocol"], record["threshold"]
+def _notes(metrics: dict[str, Any]) -> list[str]:
+    protocol, threshold = metrics["protocol"], metrics["threshold"]
     thresholds = threshold if isinstance(threshold, list) else [threshold]
     notes = [
-        f"Source: {record['source']['name']}",
+        f"Source: {metrics['source']['name']}",
         data_note(protocol),
         f"Threshold: {', '.join(f'{t:.4g}' for t in thresholds)}, {protocol['threshold_source']}.",
     ]
-    if record["seconds_per_image"] is not None:
+    if metrics["seconds_per_image"] is not None:
         form = f", {protocol['form']} form" if protocol["form"] else ""
         notes.append(
             f"Inference: flips {'on' if protocol['flips'] else 'off'}, {protocol['precision']}"
-            f"{form}, {record['seconds_per_image']:.3f} s an image."
+            f"{form}, {metrics['seconds_per_image']:.3f} s an image."
         )
     if protocol.get("masks_only"):
         notes.append("The maps are masks, so each area is that of a curve with one point.")
     return [*notes, *filter(None, [caveat(protocol)])]
 
 
-def score_table(record: dict[str, Any]) -> Sheet:
-    intervals, second = record["intervals"], record["second_observer"]
-    header = ["Pooled over pixels", "Region", "Result"]
-    header += ["95% interval"] * bool(intervals) + ["Second observer"] * bool(second)
-    rows = []
-    for region, where in zip(REGIONS, ("inside the FOV", "whole frame"), strict=True):
-        for key in filter(record[region].__contains__, TITLES):
-            rows.append([TITLES[key], where, number(record[region][key])])
-            rows[-1] += [span(intervals[region][key])] if intervals else []
-            rows[-1] += [number(second[region].get(key))] if second else []
-    return Sheet(header, rows, _notes(record))
+def _by_target(metrics: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """The vessels go without a name."""
+    return ({"": metrics} if "fov" in metrics else {}) | metrics["targets"]
 
 
-def image_table(record: dict[str, Any]) -> Sheet:
-    keys = [(r, key) for r in REGIONS for key in TITLES if key in record[r] and key != "mean_dice"]
-    rows = [
-        [image, *(number(scores[region][key]) for region, key in keys)]
-        for image, scores in record["per_image"].items()
+def _shown(scores: dict[str, Any]) -> list[tuple[str, str]]:
+    """Regions and keys, in the order of `TITLES`."""
+    return [
+        (region, key)
+        for region in filter(scores.__contains__, REGION_TITLES)
+        for key in dict.fromkeys([*TITLES, *scores[region]])
+        if key in scores[region] and key not in COUNTS
     ]
-    return Sheet(["image", *(f"{region}_{key}" for region, key in keys)], rows, _notes(record))
 
 
-def as_markdown(sheet: Sheet) -> str:
-    def escaped(text: str) -> str:
-        return re.sub(r"([\\`*|<\[&]|\b_|_\b)", r"\\\1", " ".join(text.splitlines()))
-
-    lines = [sheet.header, ["---"] * len(sheet.header), *sheet.rows]
-    table = "".join(f"| {' | '.join(map(escaped, line))} |\n" for line in lines)
-    return "\n".join([table, *(f"- {escaped(note)}" for note in sheet.notes)]) + "\n"
-
-
-def as_latex(sheet: Sheet) -> str:
-    def escaped(text: str) -> str:
-        return " ".join(text.split()).translate(str.maketrans(LATEX))
-
-    header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in [sheet.header, *sheet.rows])
-    lines = [r"\begin{table}", rf"\caption{{{escaped(' '.join(sheet.notes))}}}"]
-    lines += [rf"\begin{{tabular}}{{l{'r' * (len(sheet.header) - 1)}}}", header, r"\hline", *rows]
-    return "\n".join([*lines, r"\end{tabular}", r"\end{table}", ""])
-
-
-def as_csv(sheet: Sheet) -> str:
-    """The protocol stands in every row, so that no copied row loses it."""
-    text = io.StringIO()
-    rows = ([as_text(name), *cells, " ".join(sheet.notes)] for name, *cells in sheet.rows)
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows([[*sheet.header, "protocol"], *rows])
-    return text.getvalue()
+def score_table(metrics: dict[str, Any]) -> ScoreTable:
+    targets = _by_target(metrics)
+    has_intervals, has_second = (
+        any(scores[key] for scores in targets.values()) for key in ("intervals", "second_observer")
+    )
+    header = ["Pooled over pixels", "Region", "Result"]
+    header += ["95% interval"] * has_intervals + ["Second observer"] * has_second
+    rows = []
+    for name, scores in targets.items():
+        for region, key in _shown(scores):
+            title = f"{name}: " * bool(name) + TITLES.get(key, key.replace("f1_", "F1, ", 1))
+            ends, second = (
+                (scores[part] or {}).get(region, {}).get(key)
+                for part in ("intervals", "second_observer")
+            )
+            rows.append([title, REGION_TITLES[region], number(scores[region][key])])
+            rows[-1] += [span(ends)] * has_intervals + [number(second)] * has_second
+    return ScoreTable(header, rows, _notes(metrics))
 
 
-def write_table(stem: Path, sheet: Sheet) -> None:
-    for suffix, render in ((".csv", as_csv), (".md", as_markdown), (".tex", as_latex)):
-        write_bytes(stem.with_suffix(suffix), render(sheet).encode(errors="backslashreplace"))
+def image_table(metrics: dict[str, Any]) -> ScoreTable:
+    columns = {
+        f"{name}_" * bool(name) + f"{region}_{key}": {
+            image: own[region][key] for image, own in scores["per_image"].items()
+        }
+        for name, scores in _by_target(metrics).items()
+        for region, key in _shown(scores)
+        if key != "mean_dice"
+    }
+    rows = [
+        [image, *(number(column.get(image)) for column in columns.values())]
+        for image in metrics["protocol"]["images"]
+    ]
+    return ScoreTable(["image", *columns], rows, _notes(metrics))

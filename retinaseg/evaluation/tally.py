@@ -1,91 +1,92 @@
-"""One test image as sums, and the scores of any selection of such images."""
+"""One image as sums, for each target, region and observer."""
 
 import hashlib
-import io
-import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from retinaseg.data.samples import Case, read_mask
-from retinaseg.evaluation.metrics import areas, count, histogram, rates, ratio
-from retinaseg.evaluation.structure import Reference, structure_scores
-from retinaseg.imaging.files import write_bytes
+from retinaseg.data.labels import labelled_region, read_mask
+from retinaseg.data.samples import Case
+from retinaseg.evaluation.structure import Reference
+from retinaseg.evaluation.sums import ClassSums, MaskSums, PointSums, Sums, total
+from retinaseg.targets import VESSELS, Target
 
-REGIONS = ("fov", "frame")
-SECOND = "second "
+Region = Literal["fov", "frame"]
+REGIONS: tuple[Region, ...] = ("fov", "frame")
+Observer = Literal["result", "second"]
 
-Sums = dict[str, np.ndarray]
-Scores = dict[str, dict[str, np.ndarray]]
+
+class Place(NamedTuple):
+    target: Target
+    region: Region = "fov"
+    observer: Observer = "result"
+
+
+def main_sums(case: Case, found: Mapping[str, Any]) -> dict[Place, Sums]:
+    """Each labelled target's result: a map's inside the FOV, and the others' on the frame."""
+    sums: dict[Place, Sums] = {}
+    for target, label in case.labels.items():
+        finding, where = found[target.name], labelled_region(label, case.region, target)
+        place = Place(target, "fov" if target.is_map else "frame")
+        match target.kind:
+            case "mask":
+                planes = (label, finding.mask, finding.probability)
+                sums[place] = MaskSums.of(*(plane[where] for plane in planes))
+            case "classes":
+                sums[place] = ClassSums.of(label[where], finding.classes[where], target.channels)
+            case "grade":
+                sums[place] = ClassSums.of(label, finding.probabilities.argmax(), target.channels)
+            case "point":
+                sums[place] = PointSums.of(label, finding.position, case.photograph.fov.diameter)
+    return sums
+
+
+def _all_sums(case: Case, found: Mapping[str, Any]) -> dict[Place, Sums]:
+    """A mask also has the frame and the second observer, and the vessels their structure."""
+    sums: dict[Place, Any] = main_sums(case, found)
+    for target, label in case.labels.items():
+        if target.kind != "mask":
+            continue
+        masks: dict[Observer, np.ndarray] = {"result": found[target.name].mask}
+        probability = found[target.name].probability
+        sums[Place(target, "frame")] = MaskSums.of(label, masks["result"], probability)
+        if path := case.sample.second.get(target.name):
+            masks["second"] = second = read_mask(path, label.shape)
+            inside = MaskSums.of(label[case.region], second[case.region])
+            sums[Place(target, "fov", "second")] = inside
+            sums[Place(target, "frame", "second")] = MaskSums.of(label, second)
+        if target == VESSELS:
+            reference = Reference(case)
+            for observer, mask in masks.items():
+                place = Place(target, "fov", observer)
+                sums[place] = replace(sums[place], structure=reference.tally(mask))
+    return sums
 
 
 @dataclass(frozen=True)
 class Tally:
-    """`reference` hashes the label and the FOV. The second observer's sums start with `SECOND`."""
+    """`reference` hashes the vessels' label and the FOV."""
 
     id: str
     subject: str
     reference: str
     seconds: float | None
-    sums: Sums
+    sums: dict[Place, Sums]
 
     @classmethod
-    def of(
-        cls, case: Case, probability: np.ndarray, mask: np.ndarray, seconds: float | None = None
-    ) -> "Tally":
-        structure, sums = Reference(case), {}
-        masks = {"": mask}
-        if case.sample.second:
-            masks[SECOND] = read_mask(case.sample.second, case.image.shape)
-        selections: tuple[np.ndarray | slice, ...] = (case.region, slice(None))
-        for region, where in zip(REGIONS, selections, strict=True):
-            label = case.label[where]
-            sums[f"{region} histogram"] = histogram(probability[where], label)
-            for observer, each in masks.items():
-                sums[f"{observer}{region} counts"] = counts = count(each[where], label)
-                tp, fp, _, fn = counts
-                sums[f"{observer}{region} dice"] = np.array([ratio(2 * tp, 2 * tp + fp + fn), 1])
-        sums |= {f"{observer}structure": structure.tally(each) for observer, each in masks.items()}
-        reference = hashlib.sha256(np.packbits([case.label, case.region]).data).hexdigest()
-        return cls(case.sample.id, case.sample.subject, reference, seconds, sums)
+    def of(cls, case: Case, found: Mapping[str, Any], seconds: float | None = None) -> "Tally":
+        planes = [case.labels.get(VESSELS, case.region), case.region]
+        reference = hashlib.sha256(np.packbits(planes).data).hexdigest()
+        return cls(case.sample.id, case.sample.subject, reference, seconds, _all_sums(case, found))
 
 
-def stacked(tallies: list[Tally]) -> Sums:
-    """The sums that every image has, with the image as first dimension."""
-    keys = [key for key in tallies[0].sums if all(key in tally.sums for tally in tallies)]
-    return {key: np.stack([tally.sums[key] for tally in tallies]) for key in keys}
-
-
-def pooled(tallies: list[Tally]) -> Sums:
-    return {key: values.sum(0) for key, values in stacked(tallies).items()}
-
-
-def scores_of(sums: Sums, observer: str = "") -> Scores:
-    scores = {}
-    for region in REGIONS:
-        dice = sums[f"{observer}{region} dice"]
-        scores[region] = rates(sums[f"{observer}{region} counts"])
-        if not observer:
-            scores[region] |= areas(sums[f"{region} histogram"])
-        scores[region]["mean_dice"] = ratio(dice[..., 0], dice[..., 1])
-    scores["fov"] |= structure_scores(sums[f"{observer}structure"])
-    return scores
-
-
-def save_tallies(path: Path, tallies: list[Tally]) -> None:
-    arrays = {f"{i}/{key}": v for i, tally in enumerate(tallies) for key, v in tally.sums.items()}
-    images = json.dumps([vars(replace(tally, sums={})) for tally in tallies])
-    buffer = io.BytesIO()
-    np.savez_compressed(buffer, allow_pickle=False, images=images, **arrays)
-    write_bytes(path, buffer.getvalue())
-
-
-def load_tallies(path: Path) -> list[Tally]:
-    with np.load(path) as arrays:
-        tallies = [Tally(**fields) for fields in json.loads(arrays["images"].item())]
-        for name in arrays:
-            index, _, key = name.partition("/")
-            if key:
-                tallies[int(index)].sums[key] = arrays[name]
-    return tallies
+def pooled(images: Sequence[Mapping[Place, Sums]]) -> dict[Place, Any]:
+    """Over the images that have each target. A second observer must have drawn all of those."""
+    sums = {}
+    for place in dict.fromkeys(place for image in images for place in image):
+        labelled = [image for image in images if place._replace(observer="result") in image]
+        if all(place in image for image in labelled):
+            sums[place] = total([image[place] for image in labelled])
+    return sums

@@ -79,11 +79,16 @@ def write_bytes(path: Path, content: bytes) -> None:
         scratch.write_bytes(content)
 
 
-def write_image(path: Path, image: np.ndarray) -> int:
-    """Write grey, RGB or boolean pixels in the format that the suffix names; return the size."""
+def encode_image(suffix: str, image: np.ndarray) -> bytes:
+    """Grey, RGB or boolean pixels, in the format that the suffix names."""
     pixels = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
     pixels = pixels.view(np.uint8) * 255 if image.dtype == bool else pixels
-    encoded = cv2.imencode(path.suffix, pixels)[1].tobytes()
+    return cv2.imencode(suffix, pixels)[1].tobytes()
+
+
+def write_image(path: Path, image: np.ndarray) -> int:
+    """Return the file's size."""
+    encoded = encode_image(path.suffix, image)
     write_bytes(path, encoded)
     return len(encoded)
 

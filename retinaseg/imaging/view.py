@@ -44,10 +44,20 @@ class View:
 
     def inside(self) -> np.ndarray:
         """The FOV in the view, as 0 or 1."""
+        return self.fov.drawn(self.shape, self.in_view)
+
+    def _placing(self) -> tuple[tuple[int, int], np.ndarray]:
         rows, columns = self.fov.box
-        zooms = np.divide(self.shape, self.box_shape)[::-1]
-        corner = (columns.start, rows.start)
-        return self.fov.drawn(self.shape, lambda points: (points - corner + 0.5) * zooms - 0.5)
+        return (columns.start, rows.start), np.divide(self.shape, self.box_shape)[::-1]
+
+    def in_view(self, points: np.ndarray) -> np.ndarray:
+        """Where points (x, y) of the frame lie in the view."""
+        corner, zooms = self._placing()
+        return (points - corner + 0.5) * zooms - 0.5
+
+    def in_frame(self, points: np.ndarray) -> np.ndarray:
+        corner, zooms = self._placing()
+        return (points + 0.5) / zooms - 0.5 + corner
 
     def photograph(self, image: np.ndarray) -> np.ndarray:
         """8-bit RGB, with the brightest part of the retina at 255."""

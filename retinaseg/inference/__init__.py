@@ -1,1 +1,1 @@
-"""Image in, result out: the path that validation, test, predict and the API share."""
+"""Photograph in, findings out: the path that validation, test, predict and the API share."""

@@ -4,6 +4,9 @@ from functools import cache
 
 import torch
 
+# Each format, by Lightning's name for training in it.
+PRECISIONS = {torch.bfloat16: "bf16-mixed", torch.float16: "16-mixed", torch.float32: "32-true"}
+
 
 @cache
 def has_fast_bfloat16(device: torch.device) -> bool:

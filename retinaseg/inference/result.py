@@ -1,19 +1,14 @@
-"""What goes into a network and what comes out, without torch."""
+"""A photograph prepared for a network, and the segmentation that results. Without torch."""
 
-import os
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
-from retinaseg.imaging.files import as_rgb, read_image
-from retinaseg.imaging.fov import estimate_fov
+from retinaseg.imaging.photograph import ImageSource, Photograph
 from retinaseg.imaging.preprocess import is_grey, preprocess
 from retinaseg.imaging.view import View
 from retinaseg.inference.settings import Settings
-
-Photograph = str | os.PathLike[str] | np.ndarray
 
 
 @dataclass(frozen=True)
@@ -25,13 +20,11 @@ class Prepared:
     batch: np.ndarray
 
 
-def prepare(image: Photograph, settings: Settings) -> Prepared:
-    is_path = isinstance(image, str | os.PathLike)
-    pixels = read_image(Path(image)) if is_path else as_rgb(np.asarray(image))  # type: ignore[arg-type]
-    fov = estimate_fov(pixels)
-    diameter = fov.diameter
+def prepare(image: ImageSource, settings: Settings) -> Prepared:
+    decoded = Photograph.of(image)
+    fov, diameter = decoded.fov, decoded.fov.diameter
     view = View(fov, settings.working_diameter(diameter) / diameter, settings.odds(diameter))
-    photograph, inside = view.photograph(pixels), view.inside()
+    photograph, inside = view.photograph(decoded.pixels), view.inside()
     planes = preprocess(photograph, inside, settings.preprocessing)
     # Vessels are faint in red. A grey photograph's copy of green there would make them look wider.
     if settings.red_in_grey != 1 and is_grey(photograph, inside):
@@ -46,18 +39,15 @@ class Segmentation:
     view: View
     view_probability: np.ndarray
     threshold: float
-    view_votes: np.ndarray | None = None
 
     @cached_property
     def probability(self) -> np.ndarray:
-        """Of vessel, float32 from 0 to 1; 0 outside the field of view."""
+        """Float32 from 0 to 1; 0 outside the field of view."""
         return self.view.restore(self.view_probability)
 
     @cached_property
     def mask(self) -> np.ndarray:
-        """True on vessels."""
-        if self.view_votes is not None:
-            return self.view.restore(self.view_votes) > 0.5
+        """True on the target, such as vessels."""
         return self.probability > self.threshold
 
     @cached_property

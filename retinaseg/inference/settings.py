@@ -1,14 +1,16 @@
 """What prediction needs besides the network."""
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from retinaseg.errors import UserError
 from retinaseg.imaging.preprocess import Preprocessing
 
-Form = Literal["fast", "published", "pretrained"]
+FIXED = "fixed before training"
+FROM_AN_OPTION = "given as an option"
+NOT_RECORDED = "not recorded"
 
 
 def check_threshold(threshold: float) -> None:
@@ -24,18 +26,31 @@ class Settings:
     and one narrower than `enlarge_below` is enlarged to that.
     `odds_by_diameter` pairs a photograph's own FOV diameter with a factor on the odds of vessel.
     `red_in_grey` scales the red plane of a grey photograph.
+    `sources` says, for each of the others, where its value came from.
     """
 
     preprocessing: Preprocessing
     fov_diameter: tuple[float, float]
     threshold: float
-    threshold_source: str
     flips: bool = False
     shrink_above: float | None = None
-    form: Form = "fast"
     odds_by_diameter: tuple[tuple[float, float], ...] = ()
     red_in_grey: float = 1.0
     enlarge_below: float = 0.0
+    sources: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_threshold(self.threshold)
+
+    def changed(self, source: str, **values: Any) -> "Settings":
+        return replace(self, **values, sources=self.sources | dict.fromkeys(values, source))
+
+    def with_sources(self) -> dict[str, dict[str, Any]]:
+        return {
+            name: {"value": value, "source": self.sources.get(name, NOT_RECORDED)}
+            for name, value in asdict(self).items()
+            if name != "sources"
+        }
 
     def working_diameter(self, diameter: float) -> float:
         # Near a sensor's own resolution, the grain hides wide, faint vessels from the network.
@@ -49,8 +64,3 @@ class Settings:
             return 1.0
         diameters, factors = np.log(sorted(self.odds_by_diameter)).T
         return float(np.exp(np.interp(np.log(diameter), diameters, factors)))
-
-    def __post_init__(self) -> None:
-        check_threshold(self.threshold)
-        if self.form not in get_args(Form):
-            raise UserError(f"There is no form '{self.form}'. Choose {', '.join(get_args(Form))}.")

@@ -7,12 +7,16 @@ from torch.nn import functional as F
 
 
 class Network(nn.Module):
-    """Maps images (N, C, H, W) of any size to logits, by default of shape (N, 1, H, W)."""
+    """Maps images (N, in_channels, H, W) of any size to logits (N, out_channels, H, W)."""
 
-    def __init__(self, **options: Any) -> None:
+    # False for a bundle of networks, which one forward pass neither trains nor exports.
+    is_single = True
+
+    def __init__(self, in_channels: int, out_channels: int, **options: Any) -> None:
         super().__init__()
+        self.in_channels, self.out_channels = in_channels, out_channels
         # Plain values that rebuild this architecture: checkpoints hold these, never a class.
-        self.options = options
+        self.options = {"in_channels": in_channels, "out_channels": out_channels, **options}
 
 
 class ConvNorm(nn.Sequential):

@@ -34,19 +34,22 @@ class Compact(Network):
     """Strided residual levels with additive skips.
 
     Args:
-        channels: Input channels: 4 for `relative` preprocessing, 3 for `red_green`, 1 for `clahe`.
+        in_channels: 4 for `relative` preprocessing, 3 for `red_green`, 1 for `clahe`.
+        out_channels: One for each mask or point among the targets, and one for each class.
         widths: Channels at full size, at a half, at a quarter and so on.
     """
 
-    def __init__(self, channels: int = 4, widths: Sequence[int] = (16, 32, 48, 64)) -> None:
-        super().__init__(channels=channels, widths=list(widths))
-        self.stem = nn.Sequential(ConvNorm(channels, widths[0]), ConvNorm(widths[0], widths[0]))
+    def __init__(
+        self, in_channels: int = 4, out_channels: int = 1, widths: Sequence[int] = (16, 32, 48, 64)
+    ) -> None:
+        super().__init__(in_channels, out_channels, widths=list(widths))
+        self.stem = nn.Sequential(ConvNorm(in_channels, widths[0]), ConvNorm(widths[0], widths[0]))
         self.descents = nn.ModuleList(
             nn.Sequential(ConvNorm(fine, coarse, stride=2), Residual(coarse))
             for fine, coarse in pairwise(widths)
         )
         self.ascents = nn.ModuleList(Ascent(*pair) for pair in pairwise(widths[::-1]))
-        self.head = nn.Conv2d(widths[0], 1, 1)
+        self.head = nn.Conv2d(widths[0], out_channels, 1)
 
     def forward(self, images: Tensor) -> Tensor:
         features = self.stem(pad_to_multiple(images, 2 ** len(self.descents)))

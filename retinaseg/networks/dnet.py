@@ -84,7 +84,8 @@ class DNet(Network):
     """A dilated residual encoder at 1/16, multi-scale fusion, and a decoder with skips.
 
     Args:
-        channels: Input channels: 4 for `relative` preprocessing, 3 for `red_green`, 1 for `clahe`.
+        in_channels: 4 for `relative` preprocessing, 3 for `red_green`, 1 for `clahe`.
+        out_channels: One for each mask or point among the targets, and one for each class.
         dilations: Of the three units of block 4, and of block 5.
         msif: Use multi-scale information fusion; without it, one 1×1 convolution stands there.
         msif_rates: Dilations of MSIF's three depthwise-separable branches.
@@ -94,14 +95,17 @@ class DNet(Network):
 
     def __init__(
         self,
-        channels: int = 4,
+        in_channels: int = 4,
+        out_channels: int = 1,
         dilations: tuple[int, int, int] = (1, 2, 4),
         msif: bool = True,
         msif_rates: tuple[int, int, int] = (3, 6, 12),
         start_at_centre: bool = True,
     ) -> None:
-        super().__init__(channels=channels, dilations=dilations, msif=msif, msif_rates=msif_rates)
-        self.root = nn.Sequential(ConvNorm(channels, 32), ConvNorm(32, 32), ConvNorm(32, 64))
+        super().__init__(
+            in_channels, out_channels, dilations=dilations, msif=msif, msif_rates=msif_rates
+        )
+        self.root = nn.Sequential(ConvNorm(in_channels, 32), ConvNorm(32, 32), ConvNorm(32, 64))
         self.pool = nn.MaxPool2d(3, 2, 1)
         self.block1 = block(64, 64, 2)
         self.block2 = block(128, 64, 2)
@@ -114,7 +118,7 @@ class DNet(Network):
             for widths in [(256, 128, 128), (128, 128, 64), (64, 64, 48), (48, 64, 32)]
         )
         # With the last step's own mixing, these are the paper's two refining 3×3 layers.
-        self.head = nn.Sequential(ConvNorm(32, 32), nn.Conv2d(32, 1, 1))
+        self.head = nn.Sequential(ConvNorm(32, 32), nn.Conv2d(32, out_channels, 1))
         if start_at_centre:
             self.apply(start_dilated_at_centre)
 

@@ -9,16 +9,16 @@ class NIN(Network):
     """Two 5×5, one 3×3 and six 1×1 convolutions, then global pooling to logits (N, classes).
 
     Args:
-        channels: Input channels.
-        classes: Patch classes.
+        in_channels: Input channels.
+        out_channels: Patch classes.
     """
 
     stride = 4
 
-    def __init__(self, channels: int = 1, classes: int = 3) -> None:
-        super().__init__(channels=channels, classes=classes)
+    def __init__(self, in_channels: int = 1, out_channels: int = 3) -> None:
+        super().__init__(in_channels, out_channels)
         self.layers = nn.Sequential(
-            ConvNorm(channels, 16, 5),
+            ConvNorm(in_channels, 16, 5),
             ConvNorm(16, 16, 1),
             ConvNorm(16, 16, 1),
             nn.MaxPool2d(2),
@@ -28,12 +28,8 @@ class NIN(Network):
             nn.MaxPool2d(2),
             ConvNorm(32, 64, 3),
             ConvNorm(64, 64, 1),
-            nn.Conv2d(64, classes, 1),
+            nn.Conv2d(64, out_channels, 1),
         )
 
-    def evidence(self, images: Tensor) -> Tensor:
-        """Class scores before pooling, (N, classes, H / stride, W / stride)."""
-        return self.layers(pad_to_multiple(images, self.stride))
-
     def forward(self, images: Tensor) -> Tensor:
-        return self.evidence(images).mean((2, 3))
+        return self.layers(pad_to_multiple(images, self.stride)).mean((2, 3))

@@ -32,21 +32,22 @@ def block(inputs: int, width: int, dropout: float) -> nn.Module:
 class UNet(Network):
     """Blocks of 32, 64, 128, 64 and 32 kernels.
 
-    The output is the difference of the two class scores: its sigmoid is their softmax.
+    Each output is the difference of two class scores: its sigmoid is their softmax.
 
     Args:
-        channels: Input channels: 4 for `relative` preprocessing, 3 for `red_green`, 1 for `clahe`.
+        in_channels: 4 for `relative` preprocessing, 3 for `red_green`, 1 for `clahe`.
+        out_channels: One for each mask or point among the targets, and one for each class.
         dropout: Between the two convolutions of each block.
     """
 
-    def __init__(self, channels: int = 1, dropout: float = 0.2) -> None:
-        super().__init__(channels=channels, dropout=dropout)
-        self.block1 = block(channels, 32, dropout)
+    def __init__(self, in_channels: int = 1, out_channels: int = 1, dropout: float = 0.2) -> None:
+        super().__init__(in_channels, out_channels, dropout=dropout)
+        self.block1 = block(in_channels, 32, dropout)
         self.block2 = block(32, 64, dropout)
         self.block3 = block(64, 128, dropout)
         self.block4 = block(128 + 64, 64, dropout)
         self.block5 = block(64 + 32, 32, dropout)
-        self.head = nn.Conv2d(32, 2, 1)
+        self.head = nn.Conv2d(32, 2 * out_channels, 1)
 
     def forward(self, images: Tensor) -> Tensor:
         first = self.block1(pad_to_multiple(images, 4))
@@ -55,4 +56,4 @@ class UNet(Network):
         for stage, skip in ((self.block4, second), (self.block5, first)):
             features = stage(torch.cat([F.interpolate(features, scale_factor=2.0), skip], 1))
         scores = self.head(features)[..., : images.shape[2], : images.shape[3]]
-        return scores[:, 1:] - scores[:, :1]
+        return scores[:, self.out_channels :] - scores[:, : self.out_channels]

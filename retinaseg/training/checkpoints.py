@@ -1,15 +1,16 @@
-"""Write last.ckpt after every epoch, and best.ckpt."""
+"""A run's checkpoints: last.ckpt after every epoch, best.ckpt, and the one that resumes it."""
 
 from pathlib import Path
 from typing import Any
 
 from lightning import LightningModule, Trainer
 from lightning.pytorch.callbacks import Checkpoint
+from lightning.pytorch.plugins import TorchCheckpointIO
 
 from retinaseg.errors import UserError
 from retinaseg.imaging.files import replacing
 from retinaseg.training.runs import BEST, LAST
-from retinaseg.training.task import Task, has_ended, is_dry_run
+from retinaseg.training.training_module import TrainingModule, has_ended, is_dry_run
 
 
 class RunCheckpoints(Checkpoint):
@@ -20,15 +21,15 @@ class RunCheckpoints(Checkpoint):
         self.best_score: float | None = None
         self.resumed_score: float | None = None
 
-    def on_train_epoch_end(self, trainer: Trainer, task: LightningModule) -> None:
-        assert isinstance(task, Task)
+    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+        assert isinstance(module, TrainingModule)
         # Before saving, so that a diverged epoch never replaces a sound one.
-        if not all(parameter.isfinite().all() for parameter in task.parameters()):
+        if not all(parameter.isfinite().all() for parameter in module.parameters()):
             raise UserError("Training diverged: the weights hold NaN. Lower the learning rate.")
-        if task.score is not None and task.score >= (self.best_score or 0):
-            self.best_score = task.score
+        if module.score is not None and module.score >= (self.best_score or 0):
+            self.best_score = module.score
             self._save(trainer, BEST)
-        elif has_ended(trainer) and self.best_score is None and not task.weights().unfinished:
+        elif has_ended(trainer) and self.best_score is None and not module.weights().unfinished:
             self._save(trainer, BEST)
         self._save(trainer, LAST)
 
@@ -48,7 +49,17 @@ class RunCheckpoints(Checkpoint):
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.resumed_score = state["best_score"]
 
-    def on_train_start(self, trainer: Trainer, task: LightningModule) -> None:
+    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         # A run that goes on in a new folder has no best checkpoint to beat.
         if trainer.strategy.broadcast((self.run / BEST).exists()):
             self.best_score = self.resumed_score
+
+
+class AlreadyRead(TorchCheckpointIO):
+    """Gives Lightning the checkpoint that was read safely and upgraded, in place of its file."""
+
+    def __init__(self, checkpoint: dict[str, Any]) -> None:
+        self.waiting = [checkpoint]
+
+    def load_checkpoint(self, *arguments: Any, **options: Any) -> dict[str, Any]:
+        return self.waiting.pop()

@@ -1,5 +1,6 @@
 """Run folders: ROOT/NAME/version_N, with config.yaml, checkpoints/ and logs/."""
 
+import csv
 from itertools import count
 from pathlib import Path
 
@@ -40,3 +41,10 @@ def latest_checkpoint(root: Path, name: str | None) -> Path:
             f"--config {run / CONFIG} --ckpt_path {run / LAST}`, or give --ckpt_path."
         )
     return run / BEST
+
+
+def logged_by_epoch(run: Path, key: str) -> dict[int, float]:
+    """From a run's CSV logs, with epochs counted from 1."""
+    logs = sorted(run.glob("logs/*/metrics.csv"), key=lambda path: path.stat().st_mtime_ns)
+    rows = (row for path in logs for row in csv.DictReader(path.read_text().splitlines()))
+    return {int(row["epoch"]) + 1: float(row[key]) for row in rows if row.get(key)}

@@ -4,15 +4,16 @@ import torch
 from jsonargparse.typing import NonNegativeFloat, OpenUnitInterval, PositiveFloat
 from torch import Tensor
 
+from retinaseg.data.sampling import Batch
 from retinaseg.errors import UserError
-from retinaseg.networks import CAS, Network
+from retinaseg.networks import Network
 from retinaseg.training.loss import Loss
 from retinaseg.training.optimisation import Optimisation
-from retinaseg.training.task import Task
+from retinaseg.training.training_module import TrainingModule
 from retinaseg.weights.checkpoint import load_weights
 
 
-class SingleNetwork(Task):
+class SingleNetwork(TrainingModule):
     """Trains D-Net, the compact network or a U-Net, from scratch or from weights.
 
     Args:
@@ -46,7 +47,7 @@ class SingleNetwork(Task):
         if start and network:
             raise UserError("The weights decide the network: add --model.network null.")
         network = start.network if start else network
-        if network is None or isinstance(network, CAS):
+        if network is None or not network.is_single:
             raise UserError("Give --model.network (DNet, Compact or UNet), or weights of one.")
         # As plain floats, which a checkpoint can hold.
         super().__init__(
@@ -67,9 +68,9 @@ class SingleNetwork(Task):
     def on_train_start(self) -> None:
         self.steps = int(self.trainer.estimated_stepping_batches)
 
-    def training_step(self, batch: dict[str, Tensor]) -> Tensor:
+    def training_step(self, batch: Batch) -> Tensor:
         self.optimisation.set_rate(self.trainer.optimizers[0], self.global_step, self.steps)
         logits = self.network(batch["image"])
-        loss = self.loss(logits, batch["label"], batch["weight"], self.network)
+        loss = self.loss(logits, self.data.targets, batch["labels"], batch["weights"], self.network)
         self.log("loss", loss, prog_bar=True, on_step=False, on_epoch=True, batch_size=1)
         return loss

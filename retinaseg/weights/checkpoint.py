@@ -1,5 +1,7 @@
 """The checkpoint format: tensors, and under `retinaseg` plain values that describe them."""
 
+import hashlib
+import io
 import os
 import warnings
 from dataclasses import asdict, dataclass, field, replace
@@ -10,43 +12,42 @@ import torch
 
 from retinaseg.errors import UserError
 from retinaseg.imaging.files import replacing
-from retinaseg.inference.settings import Form, Settings
-from retinaseg.networks import CAS, REGISTRY, Network
+from retinaseg.inference.settings import FROM_AN_OPTION, Settings
+from retinaseg.networks import REGISTRY, Network
+from retinaseg.targets import VESSELS, Target
+from retinaseg.upgrade import CHECKPOINT_FORMAT, upgrade
 from retinaseg.weights import locate
 
-FORMAT_VERSION = 2
 KEY = "retinaseg"
 PREFIX = "network."
 
 
 @dataclass(frozen=True)
 class Weights:
-    """A network with its settings and its past.
+    """A network with its settings, its targets and its past.
 
     `data` holds the options that name its dataset and split. `seen` maps the SHA-256 of the
     pixels of every image that trained or tuned it to "training" or "validation".
-    `unfinished` names the stage in which a run of several stages stands.
+    `unfinished` names the stage in which a run of several stages stands. `sha256` is of the file
+    that was opened.
     """
 
     network: Network
     settings: Settings
+    targets: tuple[Target, ...] = (VESSELS,)
     data: dict[str, Any] = field(default_factory=dict)
     seen: dict[str, str] = field(default_factory=dict)
     unfinished: str | None = None
+    sha256: str | None = None
 
-    def overridden(
-        self, threshold: float | None = None, flips: bool | None = None, form: Form | None = None
-    ) -> "Weights":
+    def overridden(self, threshold: float | None = None, flips: bool | None = None) -> "Weights":
         """With each explicit option in place of the stored setting."""
-        if form not in (None, "fast") and not isinstance(self.network, CAS):
-            raise UserError(f"Only CAS weights have the form '{form}'. Leave it out.")
-        changes: dict[str, Any] = {"threshold": threshold, "flips": flips, "form": form}
-        changes = {name: value for name, value in changes.items() if value is not None}
-        if "threshold" in changes:
-            changes["threshold_source"] = "given as an option"
-        return replace(self, settings=replace(self.settings, **changes))
+        options = {"threshold": threshold, "flips": flips}
+        given = {name: value for name, value in options.items() if value is not None}
+        return replace(self, settings=self.settings.changed(FROM_AN_OPTION, **given))
 
-    def description(self) -> dict[str, Any]:
+    def spec(self) -> dict[str, Any]:
+        """All but the tensors, as a checkpoint holds it."""
         names = {architecture: name for name, architecture in REGISTRY.items()}
         if type(self.network) not in names:
             raise UserError(
@@ -54,9 +55,10 @@ class Weights:
                 "so that checkpoints can name it."
             )
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": CHECKPOINT_FORMAT,
             "architecture": names[type(self.network)],
             "options": self.network.options,
+            "targets": [asdict(target) for target in self.targets],
             "settings": asdict(self.settings),
             "data": self.data,
             "seen": self.seen,
@@ -67,39 +69,48 @@ class Weights:
 def read_checkpoint(source: str | os.PathLike[str]) -> dict[str, Any]:
     """Open shipped weights by name, or a local file, without running anything in it."""
     path = locate(source)
+    return _unpacked(path.read_bytes(), path)
+
+
+def _unpacked(content: bytes, path: Path) -> dict[str, Any]:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            checkpoint = torch.load(path, map_location="cpu", weights_only=True)
-        version = int(checkpoint[KEY]["format_version"])
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Detected pickle protocol")
+            checkpoint = torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
+        checkpoint[KEY] = upgrade("checkpoint", checkpoint[KEY], path)
+    except UserError:
+        raise
     except Exception as error:  # Foreign bytes make the unpickler raise almost anything.
         raise UserError(
             f"{path} is damaged, or is not a retinaseg checkpoint. "
             "Give a run's checkpoints/best.ckpt, or the name of shipped weights."
         ) from error
-    if version > FORMAT_VERSION:
-        raise UserError(f"{path} has format {version}, from a later retinaseg. Upgrade retinaseg.")
     return checkpoint
 
 
 def load_weights(source: str | os.PathLike[str]) -> Weights:
-    checkpoint = read_checkpoint(source)
-    about = checkpoint[KEY]
+    path = locate(source)
+    content = path.read_bytes()
+    checkpoint = _unpacked(content, path)
+    spec = checkpoint[KEY]
     try:
-        network = REGISTRY[about["architecture"]](**about["options"])
+        network = REGISTRY[spec["architecture"]](**spec["options"])
         state = checkpoint["state_dict"]
         network.load_state_dict({name.removeprefix(PREFIX): state[name] for name in state})
-        weights = Weights(network, Settings(**about["settings"]), about["data"], about["seen"])
+        settings = Settings(**spec["settings"])
+        targets = tuple(Target(**target) for target in spec["targets"])
+        weights = Weights(network, settings, targets, spec["data"], spec["seen"])
     except (KeyError, TypeError, RuntimeError) as error:
         raise UserError(
             f"{source} describes a network that this retinaseg cannot build "
-            f"('{about.get('architecture')}'). Use the version that trained it."
+            f"('{spec.get('architecture')}'). Use the version that trained it."
         ) from error
-    if about.get("unfinished"):
+    if spec.get("unfinished"):
         raise UserError(
-            f"{source} stopped in the stage '{about['unfinished']}'. "
+            f"{source} stopped in the stage '{spec['unfinished']}'. "
             "Finish it: run its `fit` command again with --ckpt_path RUN/checkpoints/last.ckpt."
         )
-    return weights
+    return replace(weights, sha256=hashlib.sha256(content).hexdigest())
 
 
 def save_for_sharing(weights: Weights, path: Path) -> None:
@@ -109,6 +120,6 @@ def save_for_sharing(weights: Weights, path: Path) -> None:
         PREFIX + name: tensor.half() if tensor.ndim > 1 else tensor
         for name, tensor in weights.network.state_dict().items()
     }
-    about = weights.description() | {"data": weights.data | {"root": None}}
+    spec = weights.spec() | {"data": weights.data | {"root": None}}
     with replacing(path) as scratch, scratch.open("wb") as file:
-        torch.save({KEY: about, "state_dict": state}, file)
+        torch.save({KEY: spec, "state_dict": state}, file)

@@ -1,4 +1,0 @@
-model:
-  init_args:
-    network:
-      init_args: {dilations: [1, 2, 4], msif: true, msif_rates: [3, 5, 7]}

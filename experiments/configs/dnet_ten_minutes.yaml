@@ -1,0 +1,5 @@
+# On top of dnet_paper.
+data:
+  patches_per_image: 40
+trainer:
+  max_epochs: 16

@@ -1,0 +1,1 @@
+"""All that only CAS knows: its patch classes, stages, routing and votes."""

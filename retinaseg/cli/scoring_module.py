@@ -1,0 +1,61 @@
+"""The LightningModule of `test`."""
+
+from dataclasses import dataclass
+from time import perf_counter
+
+from lightning import LightningModule
+
+from retinaseg.data.samples import Case
+from retinaseg.errors import UserError
+from retinaseg.evaluation.plots import error_picture
+from retinaseg.evaluation.tally import Tally
+from retinaseg.model import Model
+from retinaseg.targets import VESSELS
+from retinaseg.training.ranks import engine_of, gather
+
+
+@dataclass(frozen=True)
+class Scored:
+    tally: Tally
+    picture: bytes | None
+
+
+class ScoringModule(LightningModule):
+    """Runs each test image as `predict` would, and tallies it. It writes nothing.
+
+    After a bad file, or one that the weights saw, images are only read, to name every such file.
+    """
+
+    def __init__(self, model: Model, allows_seen: bool) -> None:
+        super().__init__()
+        self.model, self.known, self.allows_seen = model, model.weights.seen, allows_seen
+        self.scored: list[Scored] = []
+        self.seen: list[str] = []
+        self.errors: list[str] = []
+
+    def on_test_start(self) -> None:
+        self.predictor = self.model.predictor(engine_of(self.trainer))
+
+    def test_step(self, cases: list[Case | UserError]) -> None:
+        for case in cases:
+            if isinstance(case, UserError):
+                self.errors.append(str(case))
+                continue
+            if case.fingerprint in self.known:
+                self.seen.append(case.sample.image.name)
+            if not self.errors and (self.allows_seen or not self.seen):
+                self.scored.append(self._score(case))
+
+    def _score(self, case: Case) -> Scored:
+        start = perf_counter()
+        findings = self.predictor.find(case.photograph)
+        # Masks are made when first read, and that belongs to the time.
+        masks = {target: findings[target.name].mask for target in case.labels if target.is_map}
+        tally = Tally.of(case, findings.found, perf_counter() - start)
+        if VESSELS not in masks:
+            return Scored(tally, None)
+        return Scored(tally, error_picture(case, masks[VESSELS], case.fingerprint in self.known))
+
+    def on_test_epoch_end(self) -> None:
+        self.scored = gather(self.scored)
+        self.seen, self.errors = sorted(gather(self.seen)), sorted(gather(self.errors))

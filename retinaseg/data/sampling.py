@@ -1,0 +1,136 @@
+"""Training samples, patches or whole images, drawn afresh from an epoch's pool."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.utils.data import Dataset
+
+from retinaseg.data.pool import PoolImage, TrainingImage
+from retinaseg.targets import Target
+
+# The eight flips and quarter turns of a square. None of them resamples.
+SYMMETRIES = np.array(
+    [np.diag((x, y))[::turn] for x in (1, -1) for y in (1, -1) for turn in (1, -1)], float
+)
+
+Batch = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Window:
+    """A square on a pool image. `matrix` maps its pixels to the image's; `tags` join the batch."""
+
+    image: PoolImage
+    size: int
+    matrix: np.ndarray
+    is_warped: bool
+    tags: dict[str, int] = field(default_factory=dict)
+
+    def cut(self, planes: np.ndarray, resampling: int) -> np.ndarray:
+        flags = (resampling if self.is_warped else cv2.INTER_NEAREST) | cv2.WARP_INVERSE_MAP
+        return np.atleast_3d(cv2.warpAffine(planes, self.matrix, (self.size,) * 2, flags=flags))
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """Windows are `size` pixels square. A share `warped` is turned, and zoomed up to `zoom`."""
+
+    size: int
+    warped: float
+    zoom: float
+    mirrored: bool
+
+    def window(self, image: PoolImage, centre: int, rng: Generator) -> Window:
+        """Around the pixel with this flat index."""
+        linear = SYMMETRIES[rng.integers(len(SYMMETRIES)) if self.mirrored else 0]
+        is_warped = rng.random() < self.warped
+        if is_warped:
+            angle, zoom = rng.uniform(0, 2 * np.pi), self.zoom ** rng.uniform(-1, 1)
+            cos, sin = zoom * np.cos(angle), zoom * np.sin(angle)
+            linear = np.array([[cos, -sin], [sin, cos]]) @ linear
+        y, x = divmod(int(centre), image.planes.shape[1])
+        matrix = np.column_stack([linear, (x, y) - linear.sum(1) * (self.size // 2)])
+        return Window(image, self.size, matrix, is_warped)
+
+
+class PatchSampler:
+    """Windows centred anywhere in the FOV."""
+
+    # Whether strong augmentation may show an image at another scale.
+    rescales = True
+
+    def __init__(self, geometry: Geometry) -> None:
+        self.geometry = geometry
+
+    def admits(self, image: TrainingImage) -> bool:
+        """Whether the image may join the pool."""
+        return True
+
+    def draw(self, pool: list[PoolImage], rng: Generator) -> Window:
+        image = pool[rng.integers(len(pool))]
+        return self.geometry.window(image, image.centres[rng.integers(len(image.centres))], rng)
+
+
+class WholeImageSampler(PatchSampler):
+    """Windows centred on the image, and as wide as the widest."""
+
+    rescales = False
+
+    def draw(self, pool: list[PoolImage], rng: Generator) -> Window:
+        image = pool[rng.integers(len(pool))]
+        height, width = image.planes.shape[:2]
+        return self.geometry.window(image, height // 2 * width + width // 2, rng)
+
+
+class Batches(Dataset[Batch]):
+    """One epoch. Each item is a whole batch that depends on `seed` and its index alone.
+
+    A batch holds `image` (N, C, S, S), and by target's name `labels` (N, channels, S, S) and
+    `weights` (N, 1, S, S), from 0 to 1. The weight is 0 where there is no label.
+    """
+
+    def __init__(
+        self,
+        pool: list[PoolImage],
+        targets: Sequence[Target],
+        sampler: PatchSampler,
+        seed: tuple[int, ...],
+        steps: int,
+        batch_size: int,
+    ) -> None:
+        self.pool, self.targets, self.sampler = pool, targets, sampler
+        self.seed, self.steps, self.batch_size = seed, steps, batch_size
+
+    def __len__(self) -> int:
+        return self.steps
+
+    def __getitem__(self, step: int) -> Batch:
+        if step >= self.steps:
+            raise IndexError(step)
+        rng = np.random.default_rng([*self.seed, step + 1])
+        windows = [self.sampler.draw(self.pool, rng) for _ in range(self.batch_size)]
+        # Cubic, since a linear warp blurs the thinnest vessels and inference does not.
+        images = _stacked([each.cut(each.image.planes, cv2.INTER_CUBIC) for each in windows])
+        batch: Batch = {"image": images, "labels": {}, "weights": {}}
+        for target in self.targets:
+            planes = _stacked([_label(window, target) for window in windows])
+            batch["labels"][target.name] = planes[:, :-1].contiguous() / 255
+            batch["weights"][target.name] = planes[:, -1:].contiguous() / 255
+        tags = {name: torch.tensor([w.tags[name] for w in windows]) for name in windows[0].tags}
+        return batch | tags
+
+
+def _label(window: Window, target: Target) -> np.ndarray:
+    if target not in window.image.labels:
+        return np.zeros((window.size, window.size, target.channels + 1), np.uint8)
+    return window.cut(window.image.labels[target], cv2.INTER_LINEAR)
+
+
+def _stacked(arrays: list[np.ndarray]) -> Tensor:
+    return torch.from_numpy(np.array(arrays)).permute(0, 3, 1, 2)

@@ -1,0 +1,71 @@
+"""What runs a network: a device, a number format and a batch size."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from retinaseg.errors import UserError
+from retinaseg.inference.precision import PRECISIONS, default_device, fastest_dtype
+from retinaseg.networks.base import ConvNorm
+
+Module = TypeVar("Module", bound=nn.Module)
+# Images (N, C, H, W) to float32 logits.
+Logits = Callable[[Tensor], Tensor]
+
+
+def fold_norms(network: Module) -> Module:
+    """A copy for inference, with each batch norm folded into its convolution."""
+    folded = copy.deepcopy(network).float().eval().requires_grad_(False)
+    for module in list(folded.modules()):
+        if isinstance(module, ConvNorm):
+            convolution, norm, _ = module
+            assert isinstance(convolution, nn.Conv2d)
+            assert isinstance(norm, nn.BatchNorm2d)
+            module[0], module[1] = fuse_conv_bn_eval(convolution, norm), nn.Identity()
+    return folded
+
+
+@dataclass(frozen=True)
+class Engine:
+    """`batch_size` is the most photographs that go through a network together."""
+
+    device: torch.device
+    dtype: torch.dtype
+    batch_size: int = 1
+
+    def __post_init__(self) -> None:
+        if self.batch_size < 1:
+            raise UserError(f"The batch size must be 1 or more, not {self.batch_size}.")
+
+    @classmethod
+    def on(cls, device: str | None = None, batch_size: int = 1) -> "Engine":
+        """In the device's fastest safe format. By default on a GPU, if there is one."""
+        try:
+            chosen = torch.device(device or default_device())
+            torch.zeros(1, device=chosen)
+        except (RuntimeError, AssertionError):  # torch asserts that it was built with CUDA.
+            raise UserError(
+                f"There is no device '{device}' here. Give 'cpu', or a GPU such as 'cuda:0'."
+            ) from None
+        return cls(chosen, fastest_dtype(chosen), batch_size)
+
+    @property
+    def precision(self) -> str:
+        return PRECISIONS[self.dtype]
+
+    def ready(self, network: nn.Module) -> Logits:
+        layout = torch.channels_last
+        folded = fold_norms(network).to(self.device, self.dtype, memory_format=layout)  # type: ignore[call-overload]
+
+        def logits(images: Tensor) -> Tensor:
+            # The weights are already in their final type; a Trainer's autocast has nothing to add.
+            with torch.inference_mode(), torch.autocast(self.device.type, enabled=False):
+                inputs = images.to(self.device, self.dtype).contiguous(memory_format=layout)
+                return folded(inputs).float()
+
+        return logits

@@ -1,0 +1,115 @@
+"""What was found in a photograph, by name. Without torch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+
+from retinaseg.imaging.photograph import Photograph
+from retinaseg.imaging.view import View
+from retinaseg.inference.result import Segmentation
+from retinaseg.targets import Target, channel_slices
+
+# A heat map that stays under this holds no point.
+LEAST_PEAK = 0.5
+
+
+@dataclass(frozen=True)
+class SavedMask:
+    """A mask read from a file, which may not hold the probabilities behind it."""
+
+    mask: np.ndarray
+    probability: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class ClassMap:
+    """`view_probabilities` is (classes, H, W)."""
+
+    view: View
+    view_probabilities: np.ndarray
+
+    @cached_property
+    def classes(self) -> np.ndarray:
+        """The number of each pixel's class, at the input's size; 0 outside the field of view."""
+        planes = map(replace(self.view, odds=1).restore, self.view_probabilities)
+        best = next(planes)
+        classes = np.zeros(best.shape, np.uint8)
+        for number, plane in enumerate(planes, start=1):
+            classes[plane > best] = number
+            np.maximum(best, plane, out=best)
+        return classes
+
+    @property
+    def mask(self) -> np.ndarray:
+        """True in every class but the first."""
+        return self.classes > 0
+
+
+@dataclass(frozen=True)
+class Point:
+    """`position` is (x, y) in the input's pixels, or None if the point is not in view."""
+
+    position: tuple[float, float] | None
+
+    @classmethod
+    def of(cls, view: View, heat: np.ndarray) -> "Point":
+        """The centre of mass of the highest peak's upper half."""
+        heat = heat * view.inside()
+        peak = heat.argmax()
+        if heat.flat[peak] < LEAST_PEAK:
+            return cls(None)
+        above = heat - heat.flat[peak] / 2
+        peaks = cv2.connectedComponents((above > 0).view(np.uint8))[1]
+        rows, columns = np.nonzero(peaks == peaks.flat[peak])
+        x, y = view.in_frame(np.average([columns, rows], 1, above[rows, columns]))
+        return cls((float(x), float(y)))
+
+
+@dataclass(frozen=True)
+class Grade:
+    """The probability of each class, for the whole image."""
+
+    probabilities: np.ndarray
+
+    @classmethod
+    def of(cls, view: View, planes: np.ndarray) -> "Grade":
+        inside = view.inside()
+        return cls((planes * inside).sum((1, 2), float) / max(1, np.count_nonzero(inside)))
+
+
+Finding = Segmentation | ClassMap | Point | Grade
+
+
+def read_outputs(
+    view: View, probabilities: np.ndarray, targets: Sequence[Target], threshold: float
+) -> dict[str, Finding]:
+    """Each target's finding, from a network's probabilities (channels, H, W)."""
+    found: dict[str, Finding] = {}
+    for target, channels in channel_slices(targets).items():
+        planes = probabilities[channels]
+        match target.kind:
+            case "mask":
+                found[target.name] = Segmentation(view, planes.squeeze(0), threshold)
+            case "classes":
+                found[target.name] = ClassMap(view, planes)
+            case "point":
+                found[target.name] = Point.of(view, planes.squeeze(0))
+            case "grade":
+                found[target.name] = Grade.of(view, planes)
+    return found
+
+
+@dataclass
+class Findings:
+    """A photograph, and what predictors have added: `findings["vessels"].mask`."""
+
+    photograph: Photograph
+    pixel_size_um: float | None = None
+    found: dict[str, Finding | SavedMask] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> Any:
+        return self.found[name]

@@ -1,0 +1,77 @@
+"""A photograph in, its findings out."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from retinaseg.errors import UserError
+from retinaseg.imaging.photograph import ImageSource, Photograph
+from retinaseg.inference.engine import Engine, Logits
+from retinaseg.inference.findings import Finding, Findings, read_outputs
+from retinaseg.inference.result import Prepared, Segmentation, prepare
+from retinaseg.inference.settings import Settings
+from retinaseg.networks import Network
+from retinaseg.targets import VESSELS, Target, channel_slices
+
+
+def probabilities(
+    network: Logits, targets: Sequence[Target], flips: bool, images: Tensor
+) -> Tensor:
+    """Images (N, C, H, W) to probabilities (N, the targets' channels, H, W)."""
+
+    def once(inputs: Tensor) -> Tensor:
+        logits = network(inputs)
+        parts = [
+            logits[:, channels].softmax(1) if target.classes else logits[:, channels].sigmoid()
+            for target, channels in channel_slices(targets).items()
+        ]
+        return torch.cat(parts, 1)
+
+    total = once(images)
+    if not flips:
+        return total
+    for axes in ((-1,), (-2,), (-1, -2)):
+        total = total + once(images.flip(axes)).flip(axes)
+    return total / 4
+
+
+class Predictor:
+    """A network on an engine, with the scale, flips and threshold that turn it into findings."""
+
+    def __init__(
+        self, network: Network, targets: Sequence[Target], settings: Settings, engine: Engine
+    ) -> None:
+        self.targets, self.settings, self.engine = tuple(targets), settings, engine
+        self.logits = engine.ready(network)
+
+    def segment(self, image: ImageSource) -> Segmentation:
+        """Find the vessels in an image file, or in a grey, RGB or RGBA array."""
+        if VESSELS not in self.targets:
+            names = ", ".join(target.name for target in self.targets)
+            raise UserError(f"These weights find {names}, not vessels. Call `find`.")
+        return self.find(image)[VESSELS.name]
+
+    def find(self, image: ImageSource) -> Findings:
+        """Every target of the weights, by name."""
+        findings = Findings(Photograph.of(image))
+        [found] = self.run([prepare(findings.photograph, self.settings)])
+        findings.found.update(found)
+        return findings
+
+    def run(self, batch: Sequence[Prepared]) -> list[dict[str, Finding]]:
+        """Only photographs of one shape go together: padding would change their results."""
+        by_shape = defaultdict(list)
+        for index, prepared in enumerate(batch):
+            by_shape[prepared.batch.shape].append(index)
+        planes: dict[int, np.ndarray] = {}
+        for indices in by_shape.values():
+            images = torch.cat([torch.from_numpy(batch[index].batch) for index in indices])
+            found = probabilities(self.logits, self.targets, self.settings.flips, images)
+            planes.update(zip(indices, found.cpu().numpy(), strict=True))
+        return [
+            read_outputs(prepared.view, planes[index], self.targets, self.settings.threshold)
+            for index, prepared in enumerate(batch)
+        ]

@@ -1,0 +1,48 @@
+"""Weights as a user names them, with their options: what `test`, `predict` and `load` open."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from retinaseg.cas.predictor import DEFAULT_FORM, Form, form_of, in_form
+from retinaseg.inference.engine import Engine
+from retinaseg.inference.predictor import Predictor
+from retinaseg.inference.settings import FROM_AN_OPTION
+from retinaseg.weights import locate
+from retinaseg.weights.checkpoint import Weights, load_weights
+
+
+@dataclass(frozen=True)
+class Model:
+    path: Path
+    weights: Weights
+    form: Form | None
+
+    @classmethod
+    def open(
+        cls,
+        source: str | os.PathLike[str],
+        threshold: float | None = None,
+        flips: bool | None = None,
+        form: Form | None = None,
+    ) -> "Model":
+        weights = load_weights(source).overridden(threshold, flips)
+        return cls(locate(source), weights, form_of(weights.network, form))
+
+    def predictor(self, engine: Engine) -> Predictor:
+        weights = self.weights
+        if self.form:
+            return in_form(weights, self.form, engine)
+        return Predictor(weights.network, weights.targets, weights.settings, engine)
+
+    def choices(self) -> dict[str, Any]:
+        """What options can change about the results of one file of weights."""
+        settings = self.weights.settings
+        form = {"form": self.form} if self.form not in (None, DEFAULT_FORM) else {}
+        return {"threshold": settings.threshold, "flips": settings.flips} | form
+
+    def settings_with_sources(self) -> dict[str, dict[str, Any]]:
+        source = "the default" if self.form == DEFAULT_FORM else FROM_AN_OPTION
+        form = {"form": {"value": self.form, "source": source}} if self.form else {}
+        return self.weights.settings.with_sources() | form

@@ -1,0 +1,102 @@
+# lightning.pytorch==2.6.6
+seed_everything: 0
+trainer:
+  accelerator: cpu
+  strategy: auto
+  devices: 1
+  num_nodes: 1
+  precision: 32-true
+  logger: null
+  callbacks: null
+  fast_dev_run: false
+  max_epochs: 5
+  min_epochs: null
+  max_steps: -1
+  min_steps: null
+  max_time: null
+  limit_train_batches: null
+  limit_val_batches: null
+  limit_test_batches: null
+  limit_predict_batches: null
+  overfit_batches: 0.0
+  val_check_interval: null
+  check_val_every_n_epoch: 1
+  num_sanity_val_steps: 0
+  log_every_n_steps: null
+  enable_checkpointing: null
+  enable_progress_bar: null
+  enable_model_summary: false
+  accumulate_grad_batches: 1
+  gradient_clip_val: null
+  gradient_clip_algorithm: null
+  deterministic: null
+  benchmark: null
+  inference_mode: true
+  use_distributed_sampler: false
+  profiler: null
+  detect_anomaly: false
+  barebones: false
+  plugins: null
+  sync_batchnorm: false
+  reload_dataloaders_every_n_epochs: 0
+  default_root_dir: runs
+  enable_autolog_hparams: true
+  model_registry: null
+model:
+  class_path: retinaseg.training.staged.StagedCAS
+  init_args:
+    classes: 3
+    width_thresholds: null
+    channels: 1
+    dropout: 0.2
+    classifier:
+      method: muon
+      lr: 0.02
+      final_lr: 0.0
+      weight_decay: 0.05
+      warmup: 0.03
+      power: 1.0
+      epochs: 6
+      batch_size: null
+    pretraining:
+      method: muon
+      lr: 0.02
+      final_lr: 0.0
+      weight_decay: 0.05
+      warmup: 0.03
+      power: 1.0
+      epochs: 34
+      batch_size: null
+    fine_tuning:
+      method: muon
+      lr: 0.002
+      final_lr: 0.0
+      weight_decay: 0.0
+      warmup: 0.03
+      power: 1.0
+      epochs: 5
+      batch_size: null
+    loss:
+      dice: 0.5
+      distance: 0.0
+      penalty: 0.0
+      centreline: 0.0
+    threshold: 0.5
+    flips: false
+data:
+  dataset: drive
+  root: null
+  split: null
+  validation_subjects: 0
+  train_on: null
+  preprocessing: clahe
+  fov_diameter: null
+  patch_size: 48
+  patches_per_image: 2
+  pool_size: 8
+  batch_size: 4
+  augmentation: mild
+  warped: 0.3
+  zoom: 1.2
+  num_workers: null
+ckpt_path: null
