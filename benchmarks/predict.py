@@ -17,7 +17,8 @@ from measuring import DEMO_PHOTOGRAPH, RETINASEG, matrix_rate, operations, row, 
 
 import retinaseg
 from retinaseg.cohort.listing import find_photos
-from retinaseg.imaging.files import read_image, write_image
+from retinaseg.imaging.files import write_image
+from retinaseg.imaging.reading import read_image
 
 API = [sys.executable, str(Path(__file__).with_name("api_masks.py")), "{photos}", "{out}"]
 PREDICT = [*RETINASEG, "predict", "{photos}", "--out", "{out}"]

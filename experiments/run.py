@@ -64,7 +64,7 @@ def score(entry: Entry, work: Path) -> tuple[Path, dict[str, Any] | None]:
     folder = root / "_".join(["scores", *(option.lstrip("-") for option in entry.options)])
     if not (folder / METRICS).exists():
         write_json(folder / ORIGIN, here_and_now())
-        call(*command, *entry.options, f"--out={folder}")
+        call(*command, *entry.options, f"--out={folder}", "--overwrite")
     return folder, training
 
 

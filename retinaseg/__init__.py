@@ -62,6 +62,6 @@ def predict(
     from retinaseg.model import Model
 
     model, engine = Model.open(weights, threshold, flips, form), Engine.on(device, batch_size)
-    job = Job.asked(Path(out), model.weights.targets, save, pixel_size_um)
-    found, _ = begin(job, Path(photos).expanduser(), model, engine, overwrite)
+    job = Job.asked(Path(out), model.weights.targets, save, pixel_size_um, overwrite)
+    found, _ = begin(job, Path(photos).expanduser(), model, engine)
     return finish(job, found, list(process(job, found, model.predictor(engine))))

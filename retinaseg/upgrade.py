@@ -1,7 +1,9 @@
 """Bring what an earlier release stored up to today's format. Nothing else knows an old one."""
 
 import copy
+import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Literal
 
 from retinaseg.errors import UserError
@@ -13,6 +15,8 @@ CHECKPOINT_FORMAT = 3
 FOLDER_FORMAT = 2
 SCORES_FORMAT = 2
 
+# Written by `make signatures`.
+PUBLIC_SIGNATURES = Path(__file__).parent / "weights/public_signatures.json"
 VESSELS = {"name": "vessels", "kind": "mask", "classes": ()}
 
 
@@ -46,6 +50,9 @@ def upgrade(kind: Kind, stored: Stored, origin: object = "The file") -> Stored:
 
 def _checkpoint(spec: Stored) -> None:
     spec["targets"] = [VESSELS]
+    # Only hashes were stored, so copies can be known only of the public datasets' photographs.
+    public = json.loads(PUBLIC_SIGNATURES.read_bytes())
+    spec["signatures"] = {key: public[key] for key in spec["seen"] if key in public}
     spec["options"] |= {"in_channels": spec["options"].pop("channels"), "out_channels": 1}
     _settings(spec["settings"])
 
@@ -80,6 +87,8 @@ def _manifest(manifest: Stored) -> None:
 
 
 def _record(record: Stored) -> None:
+    # Files had no checksum, and are known by their size alone.
+    record["files"] = {kind: [*entry, None][:3] for kind, entry in record["files"].items()}
     if "measured" not in record:
         # The size that was used, which is the option or else the photograph's own.
         size = record["measures"].get("pixel_size_um")

@@ -17,7 +17,7 @@ from dicom_files import save_dicom
 from drawing import eye, load, save
 
 import retinaseg
-from retinaseg.cohort import stages
+from retinaseg.cohort import folder
 
 PHOTOS = Path("photos")
 
@@ -159,15 +159,15 @@ def test_a_write_that_stops_half_way_leaves_no_part_of_a_file(predict):
 
 def test_a_full_disk_stops_the_run_and_fails_no_image(predict, monkeypatch):
     add("a.png", "b.png")
-    write = stages.write_image
+    write = folder.write_bytes
 
     def until_full(path, pixels):
-        if path.name.startswith("b"):
+        if path.name.startswith("b.png"):
             raise OSError(errno.ENOSPC, "No space left on device")
         return write(path, pixels)
 
     with monkeypatch.context() as patch:
-        patch.setattr(stages, "write_image", until_full)
+        patch.setattr(folder, "write_bytes", until_full)
         call(*predict, "--out", "out").refused("No space")
     assert "1 segmented, 1 skipped" in succeed(*predict, "--out", "out").out
 

@@ -186,3 +186,22 @@ def test_a_users_own_warning_is_shown_and_no_other(tiny):
     outcome = spawn("fit", "--config", tiny, "--trainer.callbacks=mine.Worried")
     assert (outcome.status, outcome.err.count("Warning")) == (0, 1)
     assert "look here" in outcome.err
+
+
+def test_a_run_whose_loss_explodes_names_no_best_weights(tiny):
+    outcome = call("fit", "--config", tiny, "--model.optimisation.lr=30")
+    outcome.refused("exploded")
+    assert "Best weights" not in outcome.out
+
+
+@pytest.mark.parametrize("weights", ["default", "compact-drive"])
+def test_a_fine_tune_that_learns_nothing_changes_no_probability(weights, retina):
+    drawing.write_own(Path("own"), 1)
+    short = ("--trainer.max_steps=2", "--data.pool_size=1", "--model.optimisation.lr=0")
+    succeed(
+        "fit", "--config=finetune.yaml", "--data.root=own", f"--model.weights={weights}", *short
+    )
+    tuned = "runs/finetune/version_0/checkpoints/best.ckpt"
+    before, after = (retinaseg.load(w).segment(retina[300:400, :, 1]) for w in (weights, tuned))
+    assert np.array_equal(before.probability, after.probability)
+    assert before.threshold == after.threshold

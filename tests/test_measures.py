@@ -4,8 +4,8 @@ import pytest
 from conftest import REAL_DATA, needs_real_data
 
 import retinaseg
-from retinaseg.imaging.files import read_image
 from retinaseg.imaging.fov import estimate_fov
+from retinaseg.imaging.reading import read_image
 from retinaseg.measures.shape import measure_shape
 
 

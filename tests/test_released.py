@@ -80,4 +80,6 @@ def test_a_cohort_goes_on():
     predict = ("predict", "small/test/images", *AS_THEN, "--save", "[mask,measures]")
     assert "1 segmented, 2 skipped" in succeed(*predict, "--out=old/predictions").out
     assert masks.items() < contents("old/predictions/masks").items()
-    assert all(rows_of("old/predictions")[name] == row for name, row in rows.items())
+    assert all(
+        row.items() <= rows_of("old/predictions")[name].items() for name, row in rows.items()
+    )

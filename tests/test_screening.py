@@ -12,7 +12,8 @@ from drawing import eye, save
 import retinaseg
 from retinaseg.cohort.screening import objection
 from retinaseg.data.catalogue import open_split
-from retinaseg.imaging.files import read_image
+from retinaseg.imaging.photograph import Photograph
+from retinaseg.imaging.reading import read_image
 from retinaseg.inference.result import prepare
 
 EVERYDAY = ["astronaut.png", "brick.png", "camera.png", "chelsea.png", "coffee.png", "coins.png"]
@@ -79,6 +80,7 @@ def test_no_real_photograph_is_rejected(name):
             step = 1 + len(image) // 1000
             versions |= spoilt(image[::step, ::step].copy())
         for how, image in versions.items():
-            prepared = prepare(image, predictor.settings)
+            photograph = Photograph.of(image)
+            prepared = prepare(photograph, predictor.settings)
             [found] = predictor.run([prepared])
-            assert objection(prepared, found["vessels"]) is None, (sample.id, how)
+            assert objection(photograph, prepared, found["vessels"]) is None, (sample.id, how)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from jsonargparse.typing import OpenUnitInterval, PositiveFloat, PositiveInt
 from lightning import Trainer
-from torch import nn
+from torch import Tensor, nn
 from torch.nn import functional as F
 from torchmetrics.functional.classification import multiclass_accuracy
 
@@ -95,9 +95,9 @@ class StagedCAS(TrainingModule):
             raise UserError(f"CAS works on patches of {PATCH}: leave --data.patch_size at that.")
         if data.targets != (VESSELS,) or data.sampling != "patches":
             raise UserError("CAS learns vessels from patches: leave --data.targets and .sampling.")
+        super().attach(data)
         self.classes = find_classes(data.images, len(self.names), self.width_thresholds)
         data.plan = self.plan
-        super().attach(data)
 
     def plan_epochs(self, trainer: Trainer) -> None:
         networks = [self.network.classifier, self.network.pretrained, *self.network.experts]
@@ -161,7 +161,7 @@ class StagedCAS(TrainingModule):
             stage.network.load_state_dict(self.network.pretrained.state_dict())
         self.finished = self.current_epoch == self.stages[-1].epochs[-1]
 
-    def training_step(self, batch: Batch, index: int) -> None:
+    def training_step(self, batch: Batch, index: int) -> Tensor:
         stage, steps = self.stage, int(self.trainer.num_training_batches)
         optimiser: Any = self.optimizers()[self.stages.index(stage)]  # type: ignore[index]
         done = (self.current_epoch - stage.epochs.start) * steps + index
@@ -180,6 +180,7 @@ class StagedCAS(TrainingModule):
         optimiser.zero_grad()
         self.log("loss", loss, prog_bar=True, on_step=False, on_epoch=True, batch_size=1)
         self.log_dict(values, on_step=False, on_epoch=True, batch_size=1)
+        return loss.detach()
 
     def validation_predictor(self, engine: Engine) -> Predictor:
         """Until every class has its U-Net, the pretrained one stands in."""

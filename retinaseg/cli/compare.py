@@ -23,9 +23,10 @@ def run(arguments: list[str]) -> int:
     from retinaseg.evaluation.comparison import comparison_table, published_table
     from retinaseg.evaluation.plots import draw_curves
     from retinaseg.evaluation.scorecard import Scorecard
-    from retinaseg.evaluation.table_files import write_formats
+    from retinaseg.evaluation.table_files import table_names, write_formats
 
-    folder = results_folder(options.out, options.overwrite, "comparison.csv")
+    written = [*table_names("comparison", "published"), "comparison.png"]
+    folder = results_folder(options.out, options.overwrite, written)
     results = dict(zip(names, map(Scorecard.load, options.results), strict=True))
     protocol = results[names[0]].metrics["protocol"]
     tables = {

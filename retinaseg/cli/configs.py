@@ -12,21 +12,17 @@ FLAGS = ("--config", "-c")
 def find_config(name: str) -> Path:
     packaged = {path.name: path for path in sorted(PACKAGED.glob("*.yaml"))}
     if Path(name).is_file():
-        return _readable(Path(name))
+        return Path(name)
     if found := packaged.get(name.removeprefix("configs/").removesuffix(".yaml") + ".yaml"):
         return found
     raise UserError(f"There is no config '{name}'. Give a file, or one of: {', '.join(packaged)}.")
 
 
-def _readable(path: Path) -> Path:
-    """The parser will read it in the same way, in the system's encoding."""
+def read_config(path: Path) -> str:
     try:
-        path.read_text()
-    except UnicodeDecodeError as error:
-        raise UserError(
-            f"{path} is not {error.encoding} text. Save it as UTF-8, and set PYTHONUTF8=1."
-        ) from None
-    return path
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def resolve_configs(arguments: list[str]) -> tuple[list[str], list[Path]]:

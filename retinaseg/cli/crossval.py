@@ -17,15 +17,20 @@ def run(arguments: list[str]) -> int:
     )
     parser.add_argument("--folds", default="5", help="how many; or `all` for leave-one-out")
     parser.add_argument("--out", type=Path, required=True, help="the folder for runs and results")
+    parser.add_argument("--overwrite", action="store_true", help="replace tables that were changed")
     options, fit_options = parser.parse_known_args(arguments)
     import yaml
 
     from retinaseg.cli.scorecards import publish
     from retinaseg.data.catalogue import open_split
-    from retinaseg.evaluation.scorecard import Scorecard
+    from retinaseg.evaluation.scorecard import SCORECARD_FILES, Scorecard
     from retinaseg.imaging.files import write_bytes
+    from retinaseg.ownership import Ledger, refuse_to_replace
 
     folder = options.out.expanduser()
+    ledger, pooled = Ledger(folder / ".written.json"), [folder / name for name in SCORECARD_FILES]
+    if not options.overwrite:
+        refuse_to_replace(filter(ledger.is_changed, pooled))
     config = call("fit", *fit_options, "--print_config", capture=True)
     data = yaml.safe_load(config)["data"]
     if not data["dataset"]:
@@ -44,7 +49,8 @@ def run(arguments: list[str]) -> int:
     recipe, content = folder / "recipe.yaml", f"# {folds} folds\n".encode() + config
     if recipe.exists() and recipe.read_bytes() != content and _as_printed_today(recipe) != content:
         raise UserError(f"{folder} holds folds of another recipe, {recipe}. Give another --out.")
-    write_bytes(recipe, content)
+    if not recipe.exists():
+        write_bytes(recipe, content)
 
     parts = [Scorecard.load(_fold(recipe, fold, folds)) for fold in range(1, folds + 1)]
     protocol = dict(parts[0].metrics["protocol"])
@@ -54,6 +60,7 @@ def run(arguments: list[str]) -> int:
     threshold = thresholds[0] if len(set(thresholds)) == 1 else thresholds
     protocol["inference"] = [part.metrics["protocol"].get("inference") for part in parts]
     publish(Scorecard.of(tallies, threshold, protocol, {"name": str(recipe)}), folder)
+    ledger.note(*pooled)
     return 0
 
 
@@ -72,5 +79,5 @@ def _fold(recipe: Path, fold: int, folds: int) -> Path:
     say(f"Fold {fold} of {folds}")
     options = (f"--config={recipe}", f"--data.split=fold:{fold}/{folds}")
     finish_fit(root, *options)
-    call("test", *options, f"--trainer.default_root_dir={root}", f"--out={scores}")
+    call("test", *options, f"--trainer.default_root_dir={root}", f"--out={scores}", "--overwrite")
     return scores

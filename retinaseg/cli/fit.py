@@ -1,5 +1,7 @@
 """`retinaseg fit`."""
 
+import shlex
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from rich.table import Table
 from retinaseg.cas.stages import StagedCAS  # noqa: F401 (so configs can name it)
 from retinaseg.cli.configs import run_name
 from retinaseg.cli.console import out, say
+from retinaseg.cli.signals import Stopped
 from retinaseg.cli.trainer_command import TrainerCommand
 from retinaseg.data.datamodule import FundusDataModule
 from retinaseg.errors import UserError
@@ -52,6 +55,10 @@ class Fit(TrainerCommand):
         logger = {"logger": False} if chosen is None or chosen is True else {}
         self.wants_csv = chosen is not False
         self.trainer = self.make_trainer([self.checkpoints], **logger)
+        if self.trainer.strategy.root_device.type == "mps":
+            raise UserError(
+                "Training on Apple's MPS can corrupt weights: use --trainer.accelerator cpu."
+            )
         is_ddp = self.trainer.world_size > 1 and self.options.trainer.strategy in ("auto", "ddp")
         if is_ddp and not self.model.network.is_single:
             # A step uses one network of the bundle, and leaves the others idle.
@@ -60,7 +67,6 @@ class Fit(TrainerCommand):
 
     def fit(self, model: TrainingModule, datamodule: FundusDataModule) -> None:
         trainer = self.trainer
-        datamodule.setup("fit")
         model.attach(datamodule)
         model.plan_epochs(trainer)
         resume = locate(self.ckpt_path) if self.ckpt_path else None
@@ -69,11 +75,22 @@ class Fit(TrainerCommand):
             run = run or claim_run(self.root, run_name(self.configs) or datamodule.dataset)
             self.checkpoints.run = run
             options = self.command_parser.dump(self.options, skip_unset=False)
-            write_bytes(run / CONFIG, options.encode())
+            _save_config(run, options)
             self._introduce(run)
         if self.wants_csv and not is_dry_run(trainer):
             trainer.loggers = [*trainer.loggers, CSVLogger(run or self.root, "logs")]
-        trainer.fit(model, datamodule=datamodule, ckpt_path=resume, weights_only=True)
+        try:
+            trainer.fit(model, datamodule=datamodule, ckpt_path=resume, weights_only=True)
+        except Stopped as stop:
+            if run and (run / LAST).exists():
+                words = [
+                    "retinaseg",
+                    "fit",
+                    f"--config={run / CONFIG}",
+                    f"--ckpt_path={run / LAST}",
+                ]
+                stop.advice = f"To go on from the last whole epoch: {shlex.join(words)}"
+            raise
         if trainer.is_global_zero and run:
             curves = {title: logged_by_epoch(run, key) for key, title in CURVES.items()}
             draw_training(run / "curves.png", curves)
@@ -125,6 +142,15 @@ class Fit(TrainerCommand):
             table.add_row(title, note)
         out.print(table, soft_wrap=False)
         say(f"Run folder: {run}")
+
+
+def _save_config(run: Path, options: str) -> None:
+    """A resumed run keeps its earlier config, which the user may have edited, beside the new."""
+    path, content = run / CONFIG, options.encode()
+    if path.exists() and path.read_bytes() != content:
+        names = (run / f"config.earlier_{number}.yaml" for number in count(1))
+        write_bytes(next(name for name in names if not name.exists()), path.read_bytes())
+    write_bytes(path, content)
 
 
 def run(arguments: list[str]) -> int:

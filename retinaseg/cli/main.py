@@ -1,10 +1,13 @@
 """The `retinaseg` command. Each subcommand is imported only when called."""
 
 import importlib
+import io
+import os
 import sys
 import traceback
 
 from retinaseg import __version__
+from retinaseg.cli.signals import Stopped, stopping_on_signals
 from retinaseg.errors import UserError
 
 UNEXPECTED = 70
@@ -34,6 +37,10 @@ Find the blood vessels in fundus photographs. Research software, not for diagnos
 
 def main(argv: list[str] | None = None) -> int:
     """Exit status: 0 all done, 1 some images were not segmented, 2 a wrong call or wrong data."""
+    for stream in (sys.stdout, sys.stderr):
+        # Redirected on Windows, a stream has a code page that lacks most letters.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     command, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
     if command in ("-h", "--help", "--version"):
         print(f"retinaseg {__version__}" if command == "--version" else HELP)
@@ -43,15 +50,17 @@ def main(argv: list[str] | None = None) -> int:
     try:
         if command not in COMMANDS:
             raise UserError(f"There is no command '{command}'. Choose {', '.join(COMMANDS)}.")
-        return importlib.import_module(f"retinaseg.cli.{command}").run(arguments)
+        with stopping_on_signals():
+            return importlib.import_module(f"retinaseg.cli.{command}").run(arguments)
     except UserError as error:
         complain(f"Error: {error}")
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         complain(f"Error: {place}{error.strerror or error}. Put that right and run this again.")
-    except KeyboardInterrupt:
-        complain("Interrupted.")
-        return 130
+    except Stopped as stop:
+        if os.environ.get("LOCAL_RANK", "0") == "0":
+            complain(f"Stopped by {stop.signal.name}. {stop.advice}")
+        return 128 + stop.signal
     except Exception:
         # Left to Python the status would be 1, which says that the run reached its end.
         complain(traceback.format_exc().rstrip())

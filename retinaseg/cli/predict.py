@@ -2,9 +2,8 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from jsonargparse.typing import PositiveFloat, PositiveInt
 from lightning.pytorch.cli import LightningArgumentParser
 
 from retinaseg.cli.console import complain, say
@@ -27,11 +26,11 @@ class Predict(WeightsCommand):
         add = parser.add_argument
         add("photos", help="A photograph, or a folder of them with its subfolders.")
         add("--out", default="predictions", help="The folder for the results.")
-        add("--save", type=list[Output] | Output, default=DEFAULT_OUTPUTS, help="The outputs.")
-        add("--pixel_size_um", type=PositiveFloat | None, help="A pixel's side on the retina.")
+        add("--save", type=list[str] | str, default=DEFAULT_OUTPUTS, help=f"Of {get_args(Output)}.")
+        add("--pixel_size_um", type=float | None, help="A pixel's side on the retina.")
         add(
             "--batch_size",
-            type=PositiveInt,
+            type=int,
             default=1,
             help="Photographs that go in at once.",
         )
@@ -49,14 +48,15 @@ class Predict(WeightsCommand):
         options.data = None
         self.start()
         targets = self.opened.weights.targets
-        job = Job.asked(Path(options.out), targets, options.save, options.pixel_size_um)
+        job = Job.asked(
+            Path(options.out), targets, options.save, options.pixel_size_um, options.overwrite
+        )
         self.model = PredictionModule(self.opened, job, engine_of(self.trainer, options.batch_size))
 
     def predict(self, model: PredictionModule) -> None:
         leads, source = self.trainer.is_global_zero, Path(self.options.photos).expanduser()
         if leads:
-            overwrite = self.options.overwrite
-            model.photos, others = begin(model.job, source, self.opened, model.engine, overwrite)
+            model.photos, others = begin(model.job, source, self.opened, model.engine)
         try:
             self.trainer.predict(model, return_predictions=False)
         finally:

@@ -1,5 +1,6 @@
 """Commands as steps of a longer job that can be killed and started again."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -10,10 +11,17 @@ from retinaseg.training.runs import LAST
 def call(*arguments: str, capture: bool = False) -> bytes:
     """In a process of its own, since Lightning starts further ranks by repeating the command."""
     command = [sys.executable, "-m", "retinaseg", *arguments]
-    done = subprocess.run(command, stdout=subprocess.PIPE if capture else None)
-    if done.returncode:
-        raise SystemExit(2)
-    return done.stdout
+    environment = os.environ | ({"PYTHONIOENCODING": "utf-8"} if capture else {})
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE if capture else None, env=environment
+    ) as step:
+        try:
+            printed, _ = step.communicate()
+        finally:
+            step.terminate()
+    if step.returncode:
+        raise SystemExit(max(2, step.returncode))
+    return printed
 
 
 def finish_fit(root: Path, *options: str) -> None:

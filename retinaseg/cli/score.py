@@ -34,14 +34,18 @@ def run(arguments: list[str]) -> int:
     require_test_labels(split)
     maps = match_maps(options.maps.expanduser(), split.test, folder / "pictures")
 
-    def tally(sample: Sample) -> Tally:
+    def tally(sample: Sample) -> tuple[Tally, bytes]:
         case = load_case(sample)
         probability = read_map(maps[sample.id], case.region.shape)
         mask = probability > threshold
-        write_picture(folder, sample.id, error_picture(case, mask))
-        return Tally.of(case, {VESSELS.name: SavedMask(mask, probability)})
+        return Tally.of(case, {VESSELS.name: SavedMask(mask, probability)}), error_picture(
+            case, mask
+        )
 
-    tallies = in_threads(tally, split.test)
+    scored = in_threads(tally, split.test)
+    tallies = [each for each, _ in scored]
+    for each, picture in scored:
+        write_picture(folder, each.id, picture)
     levels = pooled([each.sums for each in tallies])[Place(VESSELS, "frame")].histogram
     protocol = data_protocol(split) | {
         "threshold_source": "the default" if options.threshold is None else FROM_AN_OPTION,

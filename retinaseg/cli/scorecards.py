@@ -1,20 +1,24 @@
 """Where scores go, and how they are shown."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from rich.box import SIMPLE_HEAD
 from rich.table import Column, Table
 
 from retinaseg.cli.console import out, printable, say
-from retinaseg.errors import UserError
-from retinaseg.evaluation.scorecard import METRICS, Scorecard
+from retinaseg.evaluation.scorecard import METRICS, SCORECARD_FILES, Scorecard
 from retinaseg.evaluation.tables import ScoreTable, score_table
+from retinaseg.ownership import refuse_to_replace
 
 
-def results_folder(typed: str | Path, overwrite: bool, marker: str = METRICS) -> Path:
+def results_folder(
+    typed: str | Path, overwrite: bool, names: Iterable[str] = (*SCORECARD_FILES, "pictures")
+) -> Path:
+    """`names` are what the command will write there."""
     folder = Path(typed).expanduser()
-    if (folder / marker).exists() and not overwrite:
-        raise UserError(f"{folder} holds a result already. Give another --out, or add --overwrite.")
+    if not overwrite:
+        refuse_to_replace(folder / name for name in names if (folder / name).exists())
     return folder
 
 

@@ -9,6 +9,7 @@ from retinaseg.data.samples import Case
 from retinaseg.errors import UserError
 from retinaseg.evaluation.plots import error_picture
 from retinaseg.evaluation.tally import Tally
+from retinaseg.imaging.likeness import Gallery
 from retinaseg.model import Model
 from retinaseg.targets import VESSELS
 from retinaseg.training.ranks import engine_of, gather
@@ -29,6 +30,7 @@ class ScoringModule(LightningModule):
     def __init__(self, model: Model, allows_seen: bool) -> None:
         super().__init__()
         self.model, self.known, self.allows_seen = model, model.weights.seen, allows_seen
+        self.gallery = Gallery(model.weights.signatures.values())
         self.scored: list[Scored] = []
         self.seen: list[str] = []
         self.errors: list[str] = []
@@ -41,12 +43,13 @@ class ScoringModule(LightningModule):
             if isinstance(case, UserError):
                 self.errors.append(str(case))
                 continue
-            if case.fingerprint in self.known:
+            is_seen = case.fingerprint in self.known or self.gallery.holds(case.likeness)
+            if is_seen:
                 self.seen.append(case.sample.image.name)
             if not self.errors and (self.allows_seen or not self.seen):
-                self.scored.append(self._score(case))
+                self.scored.append(self._score(case, is_seen))
 
-    def _score(self, case: Case) -> Scored:
+    def _score(self, case: Case, is_seen: bool) -> Scored:
         start = perf_counter()
         findings = self.predictor.find(case.photograph)
         # Masks are made when first read, and that belongs to the time.
@@ -54,7 +57,7 @@ class ScoringModule(LightningModule):
         tally = Tally.of(case, findings.found, perf_counter() - start)
         if VESSELS not in masks:
             return Scored(tally, None)
-        return Scored(tally, error_picture(case, masks[VESSELS], case.fingerprint in self.known))
+        return Scored(tally, error_picture(case, masks[VESSELS], is_seen))
 
     def on_test_epoch_end(self) -> None:
         self.scored = gather(self.scored)

@@ -69,8 +69,8 @@ class Test(WeightsCommand):
             raise UserError("\n".join(model.errors))
         if model.seen and not self.options.allow_seen:
             raise UserError(
-                f"These test images trained or tuned the weights: {', '.join(model.seen)}. "
-                "Test on others, or add --allow_seen for a score that is marked as such."
+                "These test images, or copies of them, trained or tuned the weights: "
+                f"{', '.join(model.seen)}. Test on others, or add --allow_seen for a marked score."
             )
         folder = folder or self._new_folder()
         for each in model.scored:

@@ -3,25 +3,30 @@
 import gc
 import logging
 import re
+import signal
 import warnings
-from contextlib import suppress
+from contextlib import chdir, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+import cv2
 import torch
 import yaml
 from jsonargparse import Namespace
-from lightning import Callback, Trainer
+from lightning import Callback, LightningModule, Trainer
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
-from retinaseg.cli.configs import resolve_configs
+from retinaseg.cli.cluster import check_launched_processes, slurm_settings
+from retinaseg.cli.configs import read_config, resolve_configs
 from retinaseg.cli.console import out
 from retinaseg.cli.known_warnings import ignore_known_warnings
 from retinaseg.cli.progress import ProgressBar, ProgressLines
+from retinaseg.cli.signals import Stopped, stop_on_signals
 from retinaseg.errors import UserError
 from retinaseg.inference.precision import PRECISIONS, default_device, fastest_dtype
 from retinaseg.memory import keep_freed_memory
+from retinaseg.threads import cpu_count
 from retinaseg.upgrade import upgrade
 
 
@@ -33,13 +38,29 @@ class Parser(LightningArgumentParser):
         message = re.sub(r"^Validation failed: ", "", message).rstrip(". \n")
         raise UserError(f"{message}.\nSee `retinaseg COMMAND --help` for the options.")
 
-    def parse_string(self, content: str, *arguments: Any, **options: Any) -> Namespace:
-        """Every config file comes through here."""
+    def parse_path(self, path: Any, *arguments: Any, **options: Any) -> Namespace:
+        """Every config file comes through here, to be read as UTF-8 and upgraded."""
+        path = Path(path).absolute()
+        content = read_config(path)
         with suppress(yaml.YAMLError):  # The parser itself says what is wrong with those.
             config = yaml.safe_load(content)
             if isinstance(config, dict) and (current := upgrade("config", config)) != config:
                 content = yaml.safe_dump(current, sort_keys=False)
-        return super().parse_string(content, *arguments, **options)
+        with chdir(path.parent):
+            return self.parse_string(content, path.name, *arguments, **options)
+
+
+class PromptStop(Callback):
+    """Takes SIGTERM back from Lightning, which only notes it, and passes a stop to other ranks."""
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        stop_on_signals()
+
+    on_test_start = on_predict_start = on_train_start
+
+    def on_exception(self, trainer: Trainer, module: LightningModule, error: BaseException) -> None:
+        if isinstance(error, Stopped) and trainer.strategy.launcher:
+            trainer.strategy.launcher.kill(signal.SIGTERM)
 
 
 class TrainerCommand(LightningCLI):
@@ -54,6 +75,8 @@ class TrainerCommand(LightningCLI):
         # --trainer.profiler prints its table through this one.
         logging.getLogger("lightning.pytorch.profilers").setLevel(logging.INFO)
         keep_freed_memory()
+        torch.set_num_threads(min(torch.get_num_threads(), cpu_count()))
+        cv2.setNumThreads(min(cv2.getNumThreads(), cpu_count()))
         arguments, self.configs = resolve_configs(arguments)
         with warnings.catch_warnings():
             ignore_known_warnings()
@@ -113,6 +136,8 @@ class TrainerCommand(LightningCLI):
 
     def make_trainer(self, callbacks: list[Callback], **settings: Any) -> Trainer:
         options = self.config_init[self.name].trainer
+        if options.accelerator == "auto" and default_device().type == "cpu":
+            options.accelerator = "cpu"
         if options.precision is None:
             device = torch.device("cpu") if options.accelerator == "cpu" else default_device()
             options.precision = PRECISIONS[fastest_dtype(device)]
@@ -123,8 +148,11 @@ class TrainerCommand(LightningCLI):
             callbacks = [*callbacks, ProgressBar() if out.is_terminal else ProgressLines()]
         settings["enable_progress_bar"] = bars and out.is_terminal
         own = options.callbacks or []
-        callbacks = [*(own if isinstance(own, list) else [own]), *callbacks]
+        callbacks = [*(own if isinstance(own, list) else [own]), *callbacks, PromptStop()]
+        settings |= slurm_settings(options.plugins, self.root)
         try:
-            return self.instantiate_trainer(callbacks=callbacks, **settings)
+            trainer = self.instantiate_trainer(callbacks=callbacks, **settings)
         except (MisconfigurationException, ValueError, TypeError) as error:
             raise UserError(f"The --trainer options do not fit this machine: {error}") from None
+        check_launched_processes(trainer)
+        return trainer

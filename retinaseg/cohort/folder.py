@@ -6,6 +6,7 @@ A record is written after its image's files, so a killed run leaves none for hal
 import hashlib
 import json
 import os
+import zlib
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Any, Literal
 
 from retinaseg.errors import UserError
 from retinaseg.imaging.files import write_bytes
+from retinaseg.ownership import Ledger
 from retinaseg.upgrade import FOLDER_FORMAT, upgrade
 
 MANIFEST = "retinaseg.json"
@@ -44,9 +46,13 @@ def is_output(path: Path) -> bool:
     return path.name in OUTPUT_NAMES and (path.parent / MANIFEST).exists()
 
 
+# A file as it was written: its path below the folder, its size and its CRC-32.
+Written = tuple[str, int, int | None]
+
+
 @dataclass
 class PhotoRecord:
-    """`files` gives each kind's path below the folder and its size in bytes.
+    """`files` are by kind, and `notes` by topic. `corrected` is the checksum of the user's mask.
 
     `measures` holds each column's value, and `measured` the fingerprint of each measure.
     """
@@ -55,27 +61,32 @@ class PhotoRecord:
     status: Literal["ok", "rejected", "failed"]
     reason: str = ""
     sha256: str = ""
-    files: dict[str, tuple[str, int]] = field(default_factory=dict)
+    files: dict[str, Written] = field(default_factory=dict)
     measures: dict[str, float | str | None] = field(default_factory=dict)
     measured: dict[str, list[float | None]] = field(default_factory=dict)
+    notes: dict[str, str] = field(default_factory=dict)
+    corrected: int | None = None
 
 
 class ResultsFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.ledger = Ledger(path / RECORDS / "written")
+
+    def check_is_ours(self) -> None:
+        if self.path.is_file():
+            raise UserError(f"{self.path} is a file. Give --out a folder.")
+        taken = sorted(name for name in OUTPUT_NAMES if (self.path / name).exists())
+        if taken and MANIFEST not in taken:
+            raise UserError(
+                f"{self.path / taken[0]} is there already, and `predict` did not make it. "
+                "Give another --out."
+            )
 
     def open(self, method: dict[str, Any], overwrite: bool) -> None:
         """Claim the folder for results made by `method`: the version, weights and options."""
         manifest, wanted = self.path / MANIFEST, {"format_version": FOLDER_FORMAT, **method}
-        if self.path.is_file():
-            raise UserError(f"{self.path} is a file. Give --out a folder.")
-        if not manifest.exists():
-            if taken := sorted(name for name in OUTPUT_NAMES if (self.path / name).exists()):
-                raise UserError(
-                    f"{self.path / taken[0]} is there already, and `predict` did not make it. "
-                    "Give another --out."
-                )
-        else:
+        if manifest.exists():
             stored = self.method()
             changed = [
                 key
@@ -86,7 +97,9 @@ class ResultsFolder:
             is_remeasured = changed == [PIXEL_SIZE] and (overwrite or wanted[PIXEL_SIZE])
             if not changed or is_remeasured:
                 wanted = stored | {PIXEL_SIZE: wanted[PIXEL_SIZE]}
-            elif overwrite or not any(record.status == "ok" for record in self.records()):
+            elif overwrite or not any(
+                record.status == "ok" or record.files for record in self.records()
+            ):
                 self.discard(list(self.records()))
             else:
                 ways = (
@@ -116,19 +129,37 @@ class ResultsFolder:
     def save(self, record: PhotoRecord) -> None:
         write_bytes(self._record_path(record.image), json.dumps(asdict(record)).encode())
 
-    def intact_files(self, record: PhotoRecord) -> dict[str, tuple[str, int]]:
-        return {
-            kind: (name, size)
-            for kind, (name, size) in record.files.items()
-            if (self.path / name).is_file() and (self.path / name).stat().st_size == size
-        }
+    def present_files(self, record: PhotoRecord) -> dict[str, Written]:
+        """An empty file is what a power failure leaves, and holds nobody's work."""
+        paths = {kind: self.path / name for kind, (name, *_) in record.files.items()}
+        present = [kind for kind, path in paths.items() if path.is_file() and path.stat().st_size]
+        return {kind: record.files[kind] for kind in present}
+
+    def changed_checksum(self, written: Written) -> int | None:
+        """Of a file that differs from what was written; else None."""
+        name, size, checksum = written
+        content = (self.path / name).read_bytes()
+        now = zlib.crc32(content)
+        return None if len(content) == size and checksum in (None, now) else now
+
+    def would_lose(self, name: str, content: bytes, earlier: Written | None) -> bool:
+        """Whether writing this would replace something of a user's."""
+        path = self.path / name
+        if not path.is_file() or path.read_bytes() in (b"", content):
+            return False
+        return earlier is None or self.changed_checksum(earlier) is not None
+
+    def write(self, name: str, content: bytes) -> Written:
+        write_bytes(self.path / name, content)
+        return name, len(content), zlib.crc32(content)
 
     def discard(self, records: list[PhotoRecord]) -> None:
-        """Remove these images' results, and the table and report that show them."""
-        for name in (TABLE, REPORT) if records else ():
-            (self.path / name).unlink(missing_ok=True)
+        """Remove these images' results, and an unchanged table and report that show them."""
+        for path in (self.path / TABLE, self.path / REPORT) if records else ():
+            if not self.ledger.is_changed(path):
+                path.unlink(missing_ok=True)
         for record in records:
-            for name, _ in record.files.values():
+            for name, *_ in record.files.values():
                 if (self.path / name).resolve().is_relative_to(self.path.resolve()):
                     (self.path / name).unlink(missing_ok=True)
             self._record_path(record.image).unlink(missing_ok=True)

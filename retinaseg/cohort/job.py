@@ -28,6 +28,7 @@ class Job:
     targets: Sequence[Target]
     outputs: frozenset[Output]
     pixel_size_um: float | None = None
+    overwrite: bool = False
 
     @classmethod
     def asked(
@@ -36,6 +37,7 @@ class Job:
         targets: Sequence[Target],
         save: Iterable[Output] | Output | None,
         pixel_size_um: float | None,
+        overwrite: bool,
     ) -> "Job":
         """From a user's options."""
         given = DEFAULT_OUTPUTS if save is None else save
@@ -46,7 +48,7 @@ class Job:
         if pixel_size_um is not None and not 0 < pixel_size_um < math.inf:
             raise UserError(f"The pixel size must be above 0, not {pixel_size_um}.")
         size = pixel_size_um and float(pixel_size_um)
-        return cls(ResultsFolder(out.expanduser()), targets, outputs, size)
+        return cls(ResultsFolder(out.expanduser()), targets, outputs, size, overwrite)
 
     @cached_property
     def measures(self) -> list["Measure"]:
@@ -70,15 +72,15 @@ class Job:
         """A row that has measures keeps them up to date, asked for or not."""
         return "measures" in self.outputs or bool(record.measured)
 
-    def forget_changed(self, photos: list[PhotoFile], overwrite: bool) -> None:
+    def forget_changed(self, photos: list[PhotoFile]) -> None:
         """Make sure that every record left is of the file that is there now."""
         changed = []
         for photo in photos:
             record = self.folder.record(photo.name)
             if record and record.sha256 and _now_differs(photo, record.sha256):
                 changed.append(record)
-        names = [record.image for record in changed if record.status == "ok"]
-        if names and not overwrite:
+        names = [record.image for record in changed if record.status == "ok" or record.files]
+        if names and not self.overwrite:
             raise UserError(
                 f"{self.folder.path} holds results for other images of the same name "
                 f"({len(names)}, such as {', '.join(names[:5])}). "

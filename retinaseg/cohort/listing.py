@@ -5,11 +5,11 @@ import unicodedata
 import zlib
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from PIL import Image
 
-from retinaseg.cohort.folder import is_output
+from retinaseg.cohort.folder import FILES, is_output
 from retinaseg.errors import UserError
 from retinaseg.imaging.dicom import is_dicom
 from retinaseg.imaging.discovery import has_image_suffix, walk
@@ -44,7 +44,7 @@ def find_photos(source: Path) -> tuple[list[PhotoFile], int]:
 
 def _is_image(path: Path) -> bool:
     """By suffix, else by content. What cannot be opened counts, so that it gets its row."""
-    if has_image_suffix(path) or path.is_dir():
+    if has_image_suffix(path) or os.path.isdir(path):  # noqa: PTH112
         return True
     try:
         if path.is_file() and not is_dicom(path):
@@ -63,10 +63,13 @@ def _named(paths: list[Path], root: Path) -> list[PhotoFile]:
     names = [path.relative_to(root).as_posix() for path in paths]
     # Many disks take a.jpg and A.JPG for one file.
     alike = Counter(map(folded, names))
+    # The mask of a.png cannot be a file where those of a.png.png/ need a folder.
+    folders = {folded(str(parent)) for name in names for parent in PurePosixPath(name).parents}
     photos = []
     for path, name in zip(paths, names, strict=True):
         stem, encoded = name, os.fsencode(path.name)
-        if alike[folded(name)] > 1 or len(encoded) > LONGEST_NAME:
+        is_blocked = any(folded(name) + suffix in folders for _, suffix in FILES.values())
+        if is_blocked or alike[folded(name)] > 1 or len(encoded) > LONGEST_NAME:
             short = encoded[: LONGEST_NAME - 9].decode(errors="ignore")
             stem = f"{name.removesuffix(path.name)}{short}~{zlib.crc32(os.fsencode(name)):08x}"
         photos.append(PhotoFile(path, name, stem))

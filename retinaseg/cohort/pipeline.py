@@ -10,16 +10,15 @@ import torch
 
 from retinaseg import __version__
 from retinaseg.cohort import stages
-from retinaseg.cohort.folder import PIXEL_SIZE, REPORT, TABLE, PhotoRecord
+from retinaseg.cohort.folder import PIXEL_SIZE, TABLE, PhotoRecord
 from retinaseg.cohort.job import Job
 from retinaseg.cohort.listing import PhotoFile, find_photos
-from retinaseg.cohort.report import write_report
-from retinaseg.cohort.results_csv import write_results
+from retinaseg.cohort.summaries import protect_summaries, write_summaries
 from retinaseg.errors import UserError
 from retinaseg.inference.engine import Engine
 from retinaseg.inference.predictor import Predictor
 from retinaseg.model import Model
-from retinaseg.threads import worker_count
+from retinaseg.threads import cpu_count, worker_count
 
 
 @dataclass(frozen=True)
@@ -33,16 +32,16 @@ class Summary:
     report: Path | None
 
 
-def begin(
-    job: Job, source: Path, model: Model, engine: Engine, overwrite: bool
-) -> tuple[list[PhotoFile], int]:
+def begin(job: Job, source: Path, model: Model, engine: Engine) -> tuple[list[PhotoFile], int]:
     """Claim the folder. Return the photographs, and how many other files there were."""
     photos, others = find_photos(source)
     method = {"version": __version__, "weights": model.path.name}
     made = {"weights_sha256": model.weights.sha256, **model.choices()}
     options = {"precision": engine.precision, PIXEL_SIZE: job.pixel_size_um}
-    job.folder.open(method | made | options, overwrite)
-    job.forget_changed(photos, overwrite)
+    job.folder.check_is_ours()
+    protect_summaries(job)
+    job.folder.open(method | made | options, job.overwrite)
+    job.forget_changed(photos)
     return photos, others
 
 
@@ -55,8 +54,9 @@ def process(
     """
     size = predictor.engine.batch_size
     batches = [photos[start : start + size] for start in range(0, len(photos), size)]
-    cores, workers = torch.get_num_threads(), max(1, min(worker_count(), len(batches)))
-    torch.set_num_threads(max(1, cores // workers))
+    workers = 1 if predictor.engine.is_fragile else max(1, min(worker_count(), len(batches)))
+    cores = torch.get_num_threads()
+    torch.set_num_threads(max(1, min(cores, cpu_count()) // workers))
     pool = ThreadPoolExecutor(workers)
     running: deque[Future[list[str | None]]] = deque()
     try:
@@ -95,12 +95,7 @@ def finish(job: Job, photos: Sequence[PhotoFile], processed: Iterable[str | None
     """Write the table and the report, of every record in the folder."""
     folder = job.folder
     records = sorted(folder.records(), key=lambda record: record.image)
-    measures = job.measures if any(record.measured for record in records) else []
-    columns = [column for measure in measures for column in measure.columns]
-    write_results(folder.path / TABLE, records, job.other_maps, columns)
-    has_report = "report" in job.outputs or (folder.path / REPORT).exists()
-    if has_report:
-        write_report(folder.path / REPORT, records, columns, folder.method())
+    report = write_summaries(job, records)
     names = {photo.name for photo in photos}
     current = [record for record in records if record.image in names]
     return Summary(
@@ -108,5 +103,5 @@ def finish(job: Job, photos: Sequence[PhotoFile], processed: Iterable[str | None
         set(filter(None, processed)),
         len(records) - len(current),
         folder.path / TABLE,
-        folder.path / REPORT if has_report else None,
+        report,
     )

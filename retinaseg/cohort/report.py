@@ -43,3 +43,7 @@ def write_report(
     content = {"method": method, "columns": [*map(asdict, columns)], "rows": rows}
     data = json.dumps(content).replace("<", "\\u003c")
     write_bytes(path, TEMPLATE.read_bytes().replace(b"{{data}}", data.encode()))
+
+
+def is_a_report(path: Path) -> bool:
+    return b"<title>retinaseg report</title>" in path.read_bytes()

@@ -5,12 +5,9 @@ model:
   init_args:
     weights: default
     optimisation: {lr: 0.003, weight_decay: 0.0}
-    threshold: 0.45
 data:
   dataset: folder
   validation_subjects: 0 # with few images, each one counts
-  preprocessing: red_green
-  fov_diameter: [512, 1024]
   pool_size: 16
   patch_size: 64
   patches_per_image: 100

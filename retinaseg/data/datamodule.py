@@ -1,6 +1,5 @@
 """The LightningDataModule of every dataset."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,9 +18,10 @@ from retinaseg.data.samples import Case, Sample, load_case
 from retinaseg.data.sampling import Batches, Geometry, PatchSampler, WholeImageSampler
 from retinaseg.data.sharding import Shard
 from retinaseg.errors import UserError
+from retinaseg.imaging.likeness import Gallery
 from retinaseg.imaging.preprocess import Preprocessing
 from retinaseg.targets import VESSELS, Target
-from retinaseg.threads import in_threads
+from retinaseg.threads import cpu_count, in_threads
 
 
 @dataclass
@@ -62,8 +62,9 @@ class FundusDataModule(LightningDataModule):
             training split is the validation set.
         targets: What to learn, each as {name, kind, classes}. By default the vessels.
         preprocessing: Colours relative to their background, with or without blue; or CAS's.
+            By default relative, or that of the weights that are fine-tuned.
         fov_diameter: The least and greatest FOV diameter that the network sees, in pixels.
-            By default, the range of the training images.
+            By default, the range of the training images, or of the weights that are fine-tuned.
         sampling: Train on patches; or on whole images, whatever `patch_size` says.
         patch_size: The side of a patch, in pixels.
         patches_per_image: Drawn in an epoch from each image of the pool, over all devices.
@@ -83,7 +84,7 @@ class FundusDataModule(LightningDataModule):
         validation_subjects: NonNegativeInt = NonNegativeInt(2),
         train_on: list[Source] | None = None,
         targets: list[Target] | None = None,
-        preprocessing: Preprocessing = "relative",
+        preprocessing: Preprocessing | None = None,
         fov_diameter: tuple[PositiveFloat, PositiveFloat] | None = None,
         sampling: Literal["patches", "whole"] = "patches",
         patch_size: PositiveInt = PositiveInt(48),
@@ -107,7 +108,10 @@ class FundusDataModule(LightningDataModule):
         self.targets = tuple(targets or [VESSELS])
         if len({target.name for target in self.targets}) < len(self.targets):
             raise UserError("Give each of --data.targets a name of its own.")
-        self.preprocessing, self.fov_diameter, self.sampling = preprocessing, fov_diameter, sampling
+        self.preprocessing: Preprocessing = preprocessing or "relative"
+        self.names_preprocessing = preprocessing is not None
+        self.fov_diameter: tuple[float, float] | None = fov_diameter
+        self.sampling = sampling
         is_augmented = augmentation != "none"
         self.geometry = Geometry(patch_size, warped if is_augmented else 0, zoom, is_augmented)
         self.patches_per_image, self.pool_size = patches_per_image, pool_size
@@ -117,6 +121,12 @@ class FundusDataModule(LightningDataModule):
         self.images: list[TrainingImage] = []
         self.validation: list[Case] = []
         self.seen: dict[str, str] = {}
+        self.signatures: dict[str, str] = {}
+
+    def inherit(self, preprocessing: Preprocessing, fov_diameter: tuple[float, float]) -> None:
+        """Before `setup`: take these where the options leave them open."""
+        self.preprocessing = self.preprocessing if self.names_preprocessing else preprocessing
+        self.fov_diameter = self.fov_diameter or fov_diameter
 
     def identity(self) -> dict[str, Any]:
         """The options that find the same test images again."""
@@ -134,16 +144,20 @@ class FundusDataModule(LightningDataModule):
         groups, validation = self._training_groups()
         self.validation = [load_case(sample, self.targets) for sample in validation]
         self.seen = {case.fingerprint: "validation" for case in self.validation}
+        self.signatures = {case.fingerprint: case.likeness.signature() for case in self.validation}
+        held_out = Gallery(self.signatures.values())
 
-        def prepare(sample: Sample) -> tuple[str, TrainingImage]:
+        def prepare(sample: Sample) -> tuple[str, str, TrainingImage]:
             case = load_case(sample, self.targets)
-            if case.fingerprint in self.seen:
+            if case.fingerprint in self.seen or held_out.holds(case.likeness):
                 raise UserError(f"{sample.image} repeats a validation image. Remove one.")
-            return case.fingerprint, TrainingImage.of(case, self.fov_diameter or (0, np.inf))
+            image = TrainingImage.of(case, self.fov_diameter or (0, np.inf))
+            return case.fingerprint, case.likeness.signature(), image
 
         prepared = in_threads(prepare, [sample for _, samples in groups for sample in samples])
-        self.images = [image for _, image in prepared]
-        self.seen |= {fingerprint: "training" for fingerprint, _ in prepared}
+        self.images = [image for *_, image in prepared]
+        self.seen |= {fingerprint: "training" for fingerprint, *_ in prepared}
+        self.signatures |= {fingerprint: signature for fingerprint, signature, _ in prepared}
         for target in self.targets:
             if not any(target in image.labels for image in self.images):
                 place = f"a folder {target.name}/" if target.is_map else f"{target.name}.csv"
@@ -226,9 +240,7 @@ class FundusDataModule(LightningDataModule):
         on_gpu = bool(trainer and trainer.strategy.root_device.type == "cuda")
         workers: int | None = self.num_workers
         if workers is None:
-            workers = (
-                min(8, (os.cpu_count() or 1) // trainer.num_devices) if trainer and on_gpu else 0
-            )
+            workers = min(8, cpu_count() // trainer.num_devices) if trainer and on_gpu else 0
         batches = self.batches(trainer.current_epoch if trainer else 0, *self._place())
         # The batches are this rank's already. Given a distributed sampler, Lightning adds none.
         in_order: DistributedSampler[int] = DistributedSampler(batches, 1, 0, shuffle=False)

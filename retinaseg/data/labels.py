@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from retinaseg.errors import UnreadableImage, UserError
-from retinaseg.imaging.files import read_image
+from retinaseg.imaging.masks import brightest_channel, marked, shows_a_picture
+from retinaseg.imaging.reading import read_turned
 from retinaseg.imaging.view import View
 from retinaseg.targets import Target
 
@@ -20,34 +20,35 @@ POINT_SIGMA = 0.03
 Label = Path | tuple[float, float] | int | None
 
 
-def read_named(path: Path) -> np.ndarray:
+def read_named(path: Path) -> tuple[np.ndarray, int]:
+    """The upright pixels, and the orientation that was applied to them."""
     try:
-        return read_image(path)
+        return read_turned(path)
     except UnreadableImage as error:
         raise UserError(f"{path}: {error}. Replace the file.") from None
 
 
 def read_like(path: Path, shape: tuple[int, ...]) -> np.ndarray:
     """A file that belongs to an image of this shape."""
-    pixels = read_named(path)
+    pixels, _ = read_named(path)
     if pixels.shape[:2] != shape[:2]:
+        is_turned = pixels.shape[:2] == shape[1::-1]
+        advice = "upright: one is turned, perhaps by EXIF" if is_turned else "at one size"
         raise UserError(
             f"{path} is {pixels.shape[1]}×{pixels.shape[0]}, but its image is "
-            f"{shape[1]}×{shape[0]}. Save both at one size."
+            f"{shape[1]}×{shape[0]}. Save both {advice}."
         )
     return pixels
 
 
-def brightest_channel(pixels: np.ndarray) -> np.ndarray:
-    red, green, blue = cv2.split(pixels)
-    return cv2.max(cv2.max(red, green), blue)
-
-
 def read_mask(path: Path, shape: tuple[int, ...]) -> np.ndarray:
-    """True where a mask is bright, whether saved as 0/1, 0/255, 16 bits, palette or colour."""
+    """True where a label is marked, whether saved as 0/1, 0/255, 16 bits, palette or colour."""
     level = brightest_channel(read_like(path, shape))
-    low, high = float(level.min()), float(level.max())
-    return level > ((low + high) / 2 if high > low else 0)
+    if shows_a_picture(level):
+        raise UserError(
+            f"{path} looks painted over the photograph. Save the label alone, as white on black."
+        )
+    return marked(level)
 
 
 def read_classes(path: Path, shape: tuple[int, ...], target: Target) -> np.ndarray:

@@ -7,11 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from retinaseg.data.labels import Label, read_label, read_mask, read_named
 from retinaseg.errors import UserError
+from retinaseg.imaging.likeness import Likeness
 from retinaseg.imaging.photograph import Photograph
+from retinaseg.imaging.pixels import upright
 from retinaseg.targets import VESSELS, Target
 
 
@@ -41,13 +44,19 @@ class Case:
         """Of the pixels, so it survives a new name or a lossless change of format."""
         return hashlib.sha256(self.photograph.pixels.data).hexdigest()
 
+    @cached_property
+    def likeness(self) -> Likeness:
+        """This survives a new size and compression too."""
+        return Likeness.of(self.photograph)
+
 
 def load_case(sample: Sample, targets: Sequence[Target] = (VESSELS,)) -> Case:
     """Read a sample, and refuse what would silently spoil training or a score."""
     labelled = [target for target in targets if target.name in sample.labels]
     if not labelled:
         raise UserError(f"{sample.image} has no label. Add one, or move the image away.")
-    photograph = Photograph.of(read_named(sample.image))
+    pixels, orientation = read_named(sample.image)
+    photograph = Photograph.of(pixels)
     shape, region = photograph.fov.shape, photograph.fov.mask()
     labels = {target: read_label(sample.labels[target.name], shape, target) for target in labelled}
     if sample.fov:
@@ -58,6 +67,11 @@ def load_case(sample: Sample, targets: Sequence[Target] = (VESSELS,)) -> Case:
             )
     if VESSELS in labels:
         _check_vessels(labels[VESSELS], region, sample.labels[VESSELS.name])
+        if orientation != 1 and _fits_better_turned(labels[VESSELS], pixels, orientation):
+            raise UserError(
+                f"{sample.image} is turned by its EXIF, and {sample.labels[VESSELS.name]} is not. "
+                "Turn the label in the same way, or clear the photograph's orientation."
+            )
     return Case(sample, photograph, labels, region)
 
 
@@ -70,3 +84,10 @@ def _check_vessels(label: np.ndarray, region: np.ndarray, path: Label) -> None:
         )
     if share == 0:
         raise UserError(f"{path} marks no vessel. Save vessels as white on black.")
+
+
+def _fits_better_turned(label: np.ndarray, pixels: np.ndarray, orientation: int) -> bool:
+    """A label fits where the photograph is darker than around it."""
+    turned, green = upright(label, orientation), pixels[..., 1].astype(np.float32)
+    darkness = cv2.blur(green, (3 + len(green) // 30,) * 2) - green
+    return turned.shape == label.shape and darkness[turned].mean() > darkness[label].mean()

@@ -5,10 +5,11 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from retinaseg.data.labels import brightest_channel, read_like
+from retinaseg.data.labels import read_like
 from retinaseg.data.samples import Sample
 from retinaseg.errors import UserError
 from retinaseg.imaging.discovery import has_image_suffix, plain_name, walk
+from retinaseg.imaging.masks import brightest_channel, holds_codes
 
 
 def match_maps(folder: Path, samples: list[Sample], skip: Path) -> dict[str, Path]:
@@ -46,12 +47,12 @@ def _whole(id: str) -> re.Pattern[str]:
 
 
 def read_map(path: Path, shape: tuple[int, ...]) -> np.ndarray:
-    """Probabilities from 0 to 1. A file of two colours is a mask, and the brighter is vessel."""
+    """Probabilities from 0 to 1. A file of two colours, or of small codes, is a mask."""
     pixels = read_like(path, shape)
     plane = brightest_channel(pixels)
     low, peak = float(plane.min()), float(plane.max())
-    if low < peak and ((plane == low) | (plane == peak)).all():
-        return (plane == peak).astype(np.float32)
+    if low < peak and (holds_codes(plane) or ((plane == low) | (plane == peak)).all()):
+        return (plane > low).astype(np.float32)
     if (pixels < 0.9 * plane[..., None] - 8).any():
         raise UserError(f"{path} is in colour. Give grey probability maps or masks.")
     if plane.dtype == np.float32 and (low < 0 or peak > 1):

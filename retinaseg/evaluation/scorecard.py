@@ -16,7 +16,7 @@ from retinaseg.evaluation.bootstrap import interval, resampled
 from retinaseg.evaluation.metrics import COUNTS
 from retinaseg.evaluation.plots import draw_curves
 from retinaseg.evaluation.sums import MaskSums, Sums
-from retinaseg.evaluation.table_files import write_formats
+from retinaseg.evaluation.table_files import table_names, write_formats
 from retinaseg.evaluation.tables import image_table, score_table
 from retinaseg.evaluation.tally import Observer, Place, Tally, pooled
 from retinaseg.evaluation.tally_file import read_arrays, tallies_of, write_tallies
@@ -26,6 +26,7 @@ from retinaseg.upgrade import SCORES_FORMAT, upgrade
 
 METRICS = "metrics.json"
 TALLIES = "tallies.npz"
+SCORECARD_FILES = (METRICS, TALLIES, "curves.png", *table_names("scores", "per_image"))
 
 
 def data_protocol(split: Split) -> dict[str, Any]:

@@ -41,6 +41,13 @@ def as_csv(table: ScoreTable) -> str:
     return text.getvalue()
 
 
+FORMATS = {".csv": as_csv, ".md": as_markdown, ".tex": as_latex}
+
+
+def table_names(*stems: str) -> list[str]:
+    return [stem + suffix for stem in stems for suffix in FORMATS]
+
+
 def write_formats(stem: Path, table: ScoreTable) -> None:
-    for suffix, render in ((".csv", as_csv), (".md", as_markdown), (".tex", as_latex)):
+    for suffix, render in FORMATS.items():
         write_bytes(stem.with_suffix(suffix), render(table).encode(errors="backslashreplace"))

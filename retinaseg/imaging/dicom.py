@@ -2,11 +2,16 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from retinaseg.errors import UnreadableImage
+from retinaseg.imaging.jpeg import decode_jpeg
 from retinaseg.imaging.limits import check_size
+
+# The retina's width across a photograph's shorter side, from a narrow field to a very wide one.
+FIELD_MM = (2, 50)
 
 
 def is_dicom(path: Path) -> bool:
@@ -26,33 +31,68 @@ def read_dicom(path: Path) -> np.ndarray:
         check_size(header.Columns, header.Rows)
         if (frames := int(header.get("NumberOfFrames") or 1)) > 1:
             raise UnreadableImage(f"a DICOM series of {frames} frames, not one photograph")
-        syntax = header.file_meta.TransferSyntaxUID
-        if not pydicom.pixels.get_decoder(syntax).is_available:
-            raise UnreadableImage(f"{syntax.name} needs a decoder: pip install python-gdcm")
-        pixels = pydicom.dcmread(path).pixel_array
+        sides = _pair(header, "PixelSpacing") or _pair(header, "PixelAspectRatio") or (1, 1)
+        if not math.isclose(*sides, rel_tol=0.02):
+            raise UnreadableImage(
+                f"its pixels are not square ({sides[0] / sides[1]:.2f} to 1), which would "
+                "distort every measure: export it with square pixels"
+            )
+        pixels = _pixels(pydicom.dcmread(path))
         if header.PhotometricInterpretation == "PALETTE COLOR":
             return pydicom.pixels.apply_color_lut(pixels, header)
         if header.PhotometricInterpretation == "MONOCHROME1":
             return (2**header.BitsStored - 1) - pixels
         return pixels
-    except UnreadableImage:
+    except (UnreadableImage, MemoryError):
         raise
     except Exception:  # pydicom raises many kinds, and its messages can quote a patient's fields.
         raise UnreadableImage("the DICOM file is truncated or damaged") from None
 
 
-def pixel_size_um(path: Path) -> float | None:
-    """From PixelSpacing, if the file is DICOM and its pixels are square."""
-    if not is_dicom(path):
+def _pixels(dataset: Any) -> np.ndarray:
+    import pydicom
+
+    syntax = dataset.file_meta.TransferSyntaxUID
+    if syntax == pydicom.uid.JPEGBaseline8Bit:
+        # pydicom's decoders paint over lost bytes, and one of them converts colours twice.
+        [frame] = pydicom.encaps.generate_frames(dataset.PixelData, number_of_frames=1)
+        return decode_jpeg(frame)
+    try:
+        if pydicom.pixels.get_decoder(syntax).is_available:
+            return dataset.pixel_array
+    except NotImplementedError:
+        pass
+    raise UnreadableImage(f"DICOM's {syntax.name} is not supported: export it uncompressed")
+
+
+def _pair(header: Any, keyword: str) -> tuple[float, float] | None:
+    try:
+        rows, columns = map(float, header[keyword].value)
+    except (KeyError, TypeError, ValueError):
         return None
+    return (rows, columns) if rows > 0 and columns > 0 else None
+
+
+def pixel_size_um(path: Path) -> tuple[float | None, str]:
+    """A pixel's side on the retina, from a DICOM's PixelSpacing; or why that was not believed."""
+    if not is_dicom(path):
+        return None, ""
     import pydicom
 
     try:
-        rows, columns = map(
-            float, pydicom.dcmread(path, specific_tags=["PixelSpacing"]).PixelSpacing
-        )
-    except (AttributeError, TypeError, ValueError):
-        return None
-    return (
-        500 * (rows + columns) if rows > 0 and math.isclose(rows, columns, rel_tol=0.01) else None
-    )
+        header = pydicom.dcmread(path, stop_before_pixels=True)
+        spacing, side = _pair(header, "PixelSpacing"), int(min(header.Rows, header.Columns))
+        kind = header.get("SOPClassUID")
+    except Exception:  # Reading its pixels will say what is wrong.
+        return None, ""
+    if not spacing:
+        return None, ""
+    size, uid = sum(spacing) / 2, pydicom.uid
+    if kind not in (
+        uid.OphthalmicPhotography8BitImageStorage,
+        uid.OphthalmicPhotography16BitImageStorage,
+    ):
+        return None, "no micrometres: PixelSpacing is retinal only in ophthalmic photography DICOM"
+    if not FIELD_MM[0] <= size * side <= FIELD_MM[1]:
+        return None, f"no micrometres: PixelSpacing would make the retina {size * side:.3g} mm wide"
+    return 1000 * size, ""

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".gif", ".webp"}
-SUFFIXES |= {".ppm", ".pgm", ".pnm", ".jp2", ".dcm", ".dicom"}
+SUFFIXES |= {".ppm", ".pgm", ".pnm", ".jp2", ".avif", ".dcm", ".dicom"}
 # Images that cannot be read here are listed all the same, so that each is reported.
-SUFFIXES |= {".heic", ".heif", ".avif", ".cr2", ".cr3", ".nef", ".dng", ".e2e", ".fda", ".fds"}
+UNSUPPORTED = {".heic", ".heif", ".jxl", ".cr2", ".cr3", ".nef", ".arw", ".dng"}
+UNSUPPORTED |= {".e2e", ".fda", ".fds"}
+SUFFIXES |= UNSUPPORTED
 SYSTEM_NAMES = {
     "__macosx",
     ".ds_store",
@@ -45,12 +47,14 @@ def walk(root: Path, skip: Callable[[Path], bool] = lambda _: False) -> Iterator
             yield folder
             return
         for entry in entries:
+            # Unlike the entry's own method, this takes a link that cannot be followed for a file.
+            is_folder = os.path.isdir(entry)  # noqa: PTH112
             if (
-                entry.name.startswith("." if entry.is_dir() else "._")
+                entry.name.startswith("." if is_folder else "._")
                 or entry.name.lower() in SYSTEM_NAMES
             ):
                 continue
-            if not entry.is_dir():
+            if not is_folder:
                 yield Path(entry)
             elif not skip(Path(entry)):
                 yield from visit(Path(entry), visited)

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from retinaseg.imaging.intensity import stretch
+from retinaseg.imaging.circles import fill, find_aperture, has_two_apertures
+from retinaseg.imaging.intensity import peak_of, stretch
 
 SEARCH_SIDE = 720
 # Distances from the surround's colour to try, as shares of the photograph's own distance.
@@ -20,13 +21,14 @@ class FieldOfView:
     """A convex outline, as (x, y) pixel centres, in a frame of `shape` (height, width).
 
     `is_round` says that a camera's circular aperture was found, and `notch` outlines the tab on
-    its rim, which shows retina too.
+    its rim, which shows retina too. `is_several` says that the outline holds more than one field.
     """
 
     outline: np.ndarray
     shape: tuple[int, int]
     is_round: bool = False
     notch: np.ndarray | None = None
+    is_several: bool = False
 
     @property
     def diameter(self) -> float:
@@ -50,17 +52,25 @@ class FieldOfView:
         return canvas if self.notch is None else canvas | fill(place(self.notch), shape)
 
 
-def fill(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    canvas = np.zeros(shape[:2], np.uint8)
-    return cv2.fillConvexPoly(canvas, np.rint(outline * 16).astype(np.int32), (1,), shift=4)
-
-
 def estimate_fov(image: np.ndarray) -> FieldOfView:
     """Outline the FOV of an RGB image on any plain surround. With none, it is the whole frame."""
     height, width = image.shape[:2]
     step = math.ceil(max(height, width) / SEARCH_SIDE)
     small = np.ascontiguousarray(image[::step, ::step])
-    small = cv2.medianBlur(stretch(small, float(small.max())), 3)
+    small = cv2.medianBlur(stretch(small, peak_of(small.reshape(-1, 3))), 3)
+
+    def within(left: int, top: int, across: int, down: int) -> FieldOfView:
+        rows = slice(top * step, (top + down - 1) * step + 1)
+        fov = estimate_fov(image[rows, left * step : (left + across - 1) * step + 1])
+        offset = np.array([left, top]) * step
+        notch = None if fov.notch is None else fov.notch + offset
+        return replace(fov, outline=fov.outline + offset, shape=(height, width), notch=notch)
+
+    sides = (small.swapaxes(0, 1), small, small.swapaxes(0, 1)[::-1], small[::-1])
+    left, top, right, bottom = bars = [_bar(side) for side in sides]
+    across, down = small.shape[1] - left - right, small.shape[0] - top - bottom
+    if any(bars) and min(across, down) >= 16:
+        return within(left, top, across, down)
     region = _find_region(small)
     if region is None:
         corners = [[0, 0], [width - 1, 0], [width - 1, height - 1], [0, height - 1]]
@@ -68,26 +78,40 @@ def estimate_fov(image: np.ndarray) -> FieldOfView:
 
     hull = _hull(region)
     left, top, across, down = cv2.boundingRect(hull)
-    if cv2.contourArea(hull) > 0.985 * (across - 1) * (down - 1):
+    is_inset = ((down - 1) * step + 1, (across - 1) * step + 1) != (height, width)
+    if is_inset and cv2.contourArea(hull) > 0.985 * (across - 1) * (down - 1):
         # A rectangle is padding, perhaps around a frame with a surround of its own.
-        inner = image[top * step : (top + down - 1) * step + 1]
-        inner = inner[:, left * step : (left + across - 1) * step + 1]
-        if inner.shape != image.shape:
-            fov, offset = estimate_fov(inner), np.array([left, top]) * step
-            notch = None if fov.notch is None else fov.notch + offset
-            return FieldOfView(fov.outline + offset, (height, width), fov.is_round, notch)
+        return within(left, top, across, down)
 
     def in_frame(points: np.ndarray) -> np.ndarray:
         at_far_edge = points == np.array(region.shape[::-1]) - 1
         return np.where(at_far_edge, (width - 1, height - 1), points * step).astype(float)
 
-    aperture = _aperture(region)
+    if has_two_apertures(region):
+        return FieldOfView(in_frame(hull[:, 0]), (height, width), is_several=True)
+    aperture = find_aperture(region)
     if aperture is None:
         return FieldOfView(in_frame(hull[:, 0]), (height, width))
     notch = _notch(region, fill(aperture, region.shape), small)
     return FieldOfView(
         in_frame(aperture), (height, width), True, None if notch is None else in_frame(notch)
     )
+
+
+def _bar(image: np.ndarray) -> int:
+    """The depth of a plain bar along the top, such as a window's title; 0 if there is none."""
+    lines = image[: len(image) // 2, ::8].astype(np.int16)
+    colour = np.median(image[0, ::8], 0).astype(np.int16)
+    # A black bar does no harm: it joins the surround.
+    if len(lines) < 8 or colour.max() < 24:
+        return 0
+    plain = (np.abs(lines - colour).max(2) <= 8).mean(1)
+    depth = int((plain < 0.5).argmax())
+    # A bar ends all along its length at once, where the surround gives way to a circle.
+    ends_at_once = (
+        3 <= depth < len(plain) - 2 and plain[depth - 2] > 0.75 and plain[depth + 2] < 0.1
+    )
+    return depth + 1 if ends_at_once else 0
 
 
 def _find_region(image: np.ndarray) -> np.ndarray | None:
@@ -160,47 +184,6 @@ def _edge_sharpness(
     is_veiled = 0.4 < inside.mean() < 0.9 and stray <= max(2, 0.2 * sharpness)
     least = 0.04 if is_veiled else 0.07 if is_dark or is_plain else np.inf
     return sharpness if sharpness > least * brightness else 0.0
-
-
-def _fit_circle(points: np.ndarray) -> tuple[np.ndarray, float]:
-    terms = np.column_stack([2 * points, np.ones(len(points))])
-    solution = np.linalg.lstsq(terms, (points**2).sum(1), rcond=None)[0]
-    return solution[:2], math.sqrt(max(solution[2] + solution[:2] @ solution[:2], 0))
-
-
-def _aperture(region: np.ndarray) -> np.ndarray | None:
-    """The circle that the region's edge follows, with its straight cuts; None if there is none.
-
-    This drops the notch and touching text, and restores a side too dim to stand out.
-    """
-    parts = cv2.findContours(region, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-    edge = np.concatenate(parts).reshape(-1, 2).astype(float)
-    low, high = edge.min(0), edge.max(0)
-    edge = edge[((edge > 0) & (edge < np.array(region.shape[::-1]) - 1)).all(1)]
-    if len(edge) < 24:
-        return None
-    tolerance = 1 + 0.004 * (high - low).max()
-
-    def near(centre: np.ndarray, radius: float) -> np.ndarray:
-        return np.abs(np.hypot(*(edge - centre).T) - radius) < tolerance
-
-    triples = np.random.default_rng(0).integers(len(edge), size=(32, 3))
-    on_circle = max((near(*_fit_circle(edge[triple])) for triple in triples), key=np.sum)
-    if on_circle.mean() < 0.4:
-        return None
-    for _ in range(3):
-        centre, radius = _fit_circle(edge[on_circle])
-        on_circle = near(centre, radius)
-    # Edge pixels' centres lie half a pixel inside the edge itself.
-    radius += 0.5
-    low = np.where(low > centre - 0.95 * radius, low, 0)
-    high = np.where(high < centre + 0.95 * radius, high, np.array(region.shape[::-1]) - 1)
-    angles = np.linspace(0, 2 * np.pi, 360, endpoint=False)
-    outline = (centre + radius * np.column_stack([np.cos(angles), np.sin(angles)])).clip(low, high)
-    disc = fill(outline, region.shape)
-    overlap = np.count_nonzero(disc & region)
-    fits = overlap > 0.95 * np.count_nonzero(region) and overlap > 0.6 * np.count_nonzero(disc)
-    return outline if fits else None
 
 
 def _notch(region: np.ndarray, disc: np.ndarray, image: np.ndarray) -> np.ndarray | None:

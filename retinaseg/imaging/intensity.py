@@ -20,3 +20,10 @@ def stretch(image: np.ndarray, peak: float) -> np.ndarray:
 
 def to_16_bits(probability: np.ndarray) -> np.ndarray:
     return np.rint(probability * np.float32(65535)).astype(np.uint16)
+
+
+def peak_of(pixels: np.ndarray) -> float:
+    """The brightest value, leaving out hot pixels far above the rest. `pixels` is (N, 3)."""
+    levels = np.maximum(np.maximum(pixels[:, 0], pixels[:, 1]), pixels[:, 2])
+    bright = np.percentile(levels[:: 1 + len(levels) // 20_000], 99.5)
+    return float(levels.max(initial=0, where=levels <= 2 * bright) or levels.max())

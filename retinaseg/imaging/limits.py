@@ -3,6 +3,7 @@
 from retinaseg.errors import UnreadableImage
 
 MAX_PIXELS = 100_000_000
+MAX_BYTES = 2_000_000_000
 MIN_SIDE = 16
 TOO_LARGE = f"past the limit of {MAX_PIXELS // 10**6} megapixels"
 

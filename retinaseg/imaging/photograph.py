@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from retinaseg.imaging.files import as_rgb, read_image
 from retinaseg.imaging.fov import FieldOfView, estimate_fov
+from retinaseg.imaging.pixels import as_rgb
+from retinaseg.imaging.reading import read_image
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from retinaseg.imaging.fov import FieldOfView
-from retinaseg.imaging.intensity import stretch
+from retinaseg.imaging.intensity import peak_of, stretch
 
 
 def resize(image: np.ndarray, shape: tuple[int, ...], enlarge: int = cv2.INTER_CUBIC) -> np.ndarray:
@@ -67,8 +67,8 @@ class View:
         inside = resize(self.inside(), sparse.shape, cv2.INTER_NEAREST)
         # Clear of the rim, where a white surround would set the peak.
         inside = cv2.erode(inside, np.ones((7, 7)), borderValue=(0,))
-        peak = cv2.copyTo(sparse, inside).max() if inside.any() else sparse.max()
-        return resize(stretch(crop, float(peak)), self.shape)
+        peak = peak_of(sparse[inside > 0] if inside.any() else sparse.reshape(-1, 3))
+        return resize(stretch(crop, peak), self.shape)
 
     def share(self, mask: np.ndarray) -> np.ndarray:
         """How much of each of the view's pixels a mask of the frame covers, 0 to 255."""

@@ -58,8 +58,13 @@ class Engine:
     def precision(self) -> str:
         return PRECISIONS[self.dtype]
 
+    @property
+    def is_fragile(self) -> bool:
+        """Apple's MPS is safe only from one thread, and not in channels-last."""
+        return self.device.type == "mps"
+
     def ready(self, network: nn.Module) -> Logits:
-        layout = torch.channels_last
+        layout = torch.contiguous_format if self.is_fragile else torch.channels_last
         folded = fold_norms(network).to(self.device, self.dtype, memory_format=layout)  # type: ignore[call-overload]
 
         def logits(images: Tensor) -> Tensor:

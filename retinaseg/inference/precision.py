@@ -27,4 +27,6 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
 
 
 def default_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    """Never Apple's MPS, where batch norm and threads have known faults."""
+    found = torch.accelerator.current_accelerator(check_available=True)
+    return found if found and found.type != "mps" else torch.device("cpu")

@@ -150,7 +150,7 @@ SHAPE = Measure(
         Column(
             "pixel_size_um",
             "µm",
-            "a pixel's side on the retina: as given, else a DICOM's PixelSpacing if that is square",
+            "a pixel's side on the retina: as given, else a DICOM's plausible PixelSpacing",
         ),
         *(Column(f"{name}_um", "µm", text) for name, text in LENGTHS.items()),
     ),

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import torch
 from lightning import LightningModule, Trainer
 from lightning.pytorch.callbacks import Checkpoint
 from lightning.pytorch.plugins import TorchCheckpointIO
@@ -20,12 +21,28 @@ class RunCheckpoints(Checkpoint):
         self.run = Path()
         self.best_score: float | None = None
         self.resumed_score: float | None = None
+        self.first_loss = 0.0
+        self.losses: list[torch.Tensor] = []
+
+    def on_train_batch_end(
+        self, trainer: Trainer, module: LightningModule, outputs: Any, batch: Any, index: int
+    ) -> None:
+        self.losses.append(outputs["loss"].float() * trainer.accumulate_grad_batches)
+
+    def _has_exploded(self, trainer: Trainer) -> bool:
+        """Whether this epoch's loss is far above where training began, and above a coin's."""
+        losses, self.losses = torch.stack(self.losses), []
+        self.first_loss = self.first_loss or float(losses[0])
+        is_sound = float(losses.nanmean()) <= 3 * max(self.first_loss, 1)
+        return not trainer.strategy.reduce_boolean_decision(is_sound, all=True)
 
     def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
         assert isinstance(module, TrainingModule)
         # Before saving, so that a diverged epoch never replaces a sound one.
-        if not all(parameter.isfinite().all() for parameter in module.parameters()):
+        if not all(tensor.isfinite().all() for tensor in module.state_dict().values()):
             raise UserError("Training diverged: the weights hold NaN. Lower the learning rate.")
+        if self._has_exploded(trainer):
+            raise UserError("Training diverged: the loss has exploded. Lower the learning rate.")
         if module.score is not None and module.score >= (self.best_score or 0):
             self.best_score = module.score
             self._save(trainer, BEST)

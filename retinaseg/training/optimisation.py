@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import torch
-from jsonargparse.typing import ClosedUnitInterval, NonNegativeFloat, PositiveFloat
+from jsonargparse.typing import ClosedUnitInterval, NonNegativeFloat
 from torch import nn
 
 from retinaseg.training.muon import Muon
@@ -24,14 +24,15 @@ class Optimisation:
     """
 
     method: Literal["muon", "adam", "sgd"] = "muon"
-    lr: PositiveFloat = PositiveFloat(0.03)
+    lr: NonNegativeFloat = NonNegativeFloat(0.03)
     final_lr: NonNegativeFloat = NonNegativeFloat(0)
     weight_decay: NonNegativeFloat = NonNegativeFloat(0.01)
     warmup: ClosedUnitInterval = ClosedUnitInterval(0.03)
     power: NonNegativeFloat = NonNegativeFloat(1)
 
     def build(self, network: nn.Module) -> torch.optim.Optimizer:
-        parameters, lr, decay = network.parameters(), float(self.lr), float(self.weight_decay)
+        # Each group keeps only its share of this rate: `set_rate` gives the rate itself.
+        parameters, lr, decay = network.parameters(), float(self.lr) or 1, float(self.weight_decay)
         optimiser: torch.optim.Optimizer
         if self.method == "muon":
             optimiser = Muon(parameters, lr, decay)

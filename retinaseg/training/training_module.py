@@ -1,5 +1,6 @@
 """What every way of training shares: validation, the threshold, and the checkpoint's contents."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -43,13 +44,33 @@ class TrainingModule(LightningModule):
         super().__init__()
         self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.threshold, self.inference = threshold, inference
-        self.seen_before: dict[str, str] = {}
+        self.parent: Weights | None = None
         self.attached = False
         # This epoch's validation F1, if the epoch may be the best one.
         self.score: float | None = None
 
+    def _first_settings(self, data: FundusDataModule) -> Settings:
+        """What the options give; the rest is the parent's, or else the default."""
+        fixed = self.inference | ({"threshold": float(self.threshold)} if self.threshold else {})
+        if not self.parent:
+            plain = Settings(data.preprocessing, data.diameters, 0.5)
+            sources = dict.fromkeys(plain.with_sources(), FIXED) | {"threshold": "not tuned"}
+            sources |= {} if data.fov_diameter else {"fov_diameter": "the training images' range"}
+            return replace(plain, sources=sources).changed(FIXED, **fixed)
+        settings = self.parent.settings
+        sources = dict.fromkeys(settings.with_sources(), "the parent weights'")
+        for name, value in (
+            ("preprocessing", data.preprocessing),
+            ("fov_diameter", data.diameters),
+        ):
+            fixed |= {name: value} if value != getattr(settings, name) else {}
+        return replace(settings, sources=sources).changed(FIXED, **fixed)
+
     def attach(self, data: FundusDataModule) -> None:
         """Check that model and data fit together, before anything is written or started."""
+        if self.parent:
+            data.inherit(self.parent.settings.preprocessing, self.parent.settings.fov_diameter)
+        data.setup("fit")
         network, needed = self.network, channel_count(data.targets)
         if network.in_channels != CHANNELS[data.preprocessing]:
             raise UserError(
@@ -63,17 +84,13 @@ class TrainingModule(LightningModule):
                 f"{needed}. Change the network's `out_channels`, or --data.targets."
             )
         has_masks = any(target.kind == "mask" for target in data.targets)
-        if self.threshold is None and has_masks and not data.validation:
+        if self.threshold is None and has_masks and not data.validation and not self.parent:
             raise UserError(
                 "With no validation images, nothing can choose the threshold. "
                 "Give --model.threshold, or raise --data.validation_subjects."
             )
         self.data, self.attached = data, True
-        sources = {"preprocessing": FIXED, "threshold": FIXED if self.threshold else "not tuned"}
-        sources["fov_diameter"] = FIXED if data.fov_diameter else "the training images' range"
-        self.settings = Settings(
-            data.preprocessing, data.diameters, float(self.threshold or 0.5), sources=sources
-        ).changed(FIXED, **self.inference)
+        self.settings = self._first_settings(data)
         self.weights().spec()
 
     def plan_epochs(self, trainer: Trainer) -> None:
@@ -91,9 +108,10 @@ class TrainingModule(LightningModule):
         self.trainer.reload_dataloaders_every_n_epochs = 1  # type: ignore[attr-defined]
 
     def weights(self) -> Weights:
-        data = self.data
-        seen = self.seen_before | data.seen
-        return Weights(self.network, self.settings, data.targets, data.identity(), seen)
+        data, seen, signatures = self.data, self.data.seen, self.data.signatures
+        if self.parent:
+            seen, signatures = self.parent.seen | seen, self.parent.signatures | signatures
+        return Weights(self.network, self.settings, data.targets, data.identity(), seen, signatures)
 
     def notes(self) -> dict[str, str]:
         """What `fit` should say about this way of training, by title."""

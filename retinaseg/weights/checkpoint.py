@@ -7,6 +7,7 @@ import warnings
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import torch
 
@@ -27,7 +28,8 @@ class Weights:
     """A network with its settings, its targets and its past.
 
     `data` holds the options that name its dataset and split. `seen` maps the SHA-256 of the
-    pixels of every image that trained or tuned it to "training" or "validation".
+    pixels of every image that trained or tuned it to "training" or "validation", and `signatures`
+    maps the same to what recognises a lossy copy.
     `unfinished` names the stage in which a run of several stages stands. `sha256` is of the file
     that was opened.
     """
@@ -37,6 +39,7 @@ class Weights:
     targets: tuple[Target, ...] = (VESSELS,)
     data: dict[str, Any] = field(default_factory=dict)
     seen: dict[str, str] = field(default_factory=dict)
+    signatures: dict[str, str] = field(default_factory=dict)
     unfinished: str | None = None
     sha256: str | None = None
 
@@ -62,6 +65,7 @@ class Weights:
             "settings": asdict(self.settings),
             "data": self.data,
             "seen": self.seen,
+            "signatures": self.signatures,
             "unfinished": self.unfinished,
         }
 
@@ -74,6 +78,9 @@ def read_checkpoint(source: str | os.PathLike[str]) -> dict[str, Any]:
 
 def _unpacked(content: bytes, path: Path) -> dict[str, Any]:
     try:
+        # torch writes a checksum of each tensor, and never checks it.
+        if ZipFile(io.BytesIO(content)).testzip():
+            raise BadZipFile
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Detected pickle protocol")
             checkpoint = torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
@@ -99,12 +106,18 @@ def load_weights(source: str | os.PathLike[str]) -> Weights:
         network.load_state_dict({name.removeprefix(PREFIX): state[name] for name in state})
         settings = Settings(**spec["settings"])
         targets = tuple(Target(**target) for target in spec["targets"])
-        weights = Weights(network, settings, targets, spec["data"], spec["seen"])
+        weights = Weights(
+            network, settings, targets, spec["data"], spec["seen"], spec["signatures"]
+        )
     except (KeyError, TypeError, RuntimeError) as error:
         raise UserError(
             f"{source} describes a network that this retinaseg cannot build "
             f"('{spec.get('architecture')}'). Use the version that trained it."
         ) from error
+    if not all(tensor.isfinite().all() for tensor in network.state_dict().values()):
+        raise UserError(
+            f"{source} holds NaN or infinity: its training diverged. Use other weights."
+        )
     if spec.get("unfinished"):
         raise UserError(
             f"{source} stopped in the stage '{spec['unfinished']}'. "

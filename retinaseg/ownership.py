@@ -1,0 +1,40 @@
+"""Tell the files that a command wrote from those that a user made or changed."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from retinaseg.errors import UserError
+from retinaseg.imaging.files import sha256_of_file, write_bytes
+
+
+def refuse_to_replace(paths: Iterable[Path]) -> None:
+    for path in paths:
+        raise UserError(
+            f"{path} is there already, and would be lost. "
+            "Move it, give another --out, or add --overwrite."
+        )
+
+
+class Ledger:
+    """The hash of each file as it was written, for files that a command writes again."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def _entries(self) -> dict[str, str]:
+        try:
+            return json.loads(self.path.read_bytes())
+        except (FileNotFoundError, ValueError):
+            return {}
+
+    def lists(self, file: Path) -> bool:
+        return file.name in self._entries()
+
+    def is_changed(self, file: Path) -> bool:
+        """Also true of a file that was never noted."""
+        return file.exists() and sha256_of_file(file) != self._entries().get(file.name)
+
+    def note(self, *files: Path) -> None:
+        hashes = {file.name: sha256_of_file(file) for file in files if file.exists()}
+        write_bytes(self.path, json.dumps(self._entries() | hashes, sort_keys=True).encode())
