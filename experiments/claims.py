@@ -1,35 +1,28 @@
 """What the papers claim, and the rule that judges a claim."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from experiments.provenance import Result
+from retinaseg.data.layouts import LAYOUTS
 from retinaseg.evaluation.bootstrap import interval, subject_draws
 from retinaseg.evaluation.metrics import rates
 
 # F1 and AUC in Tables 2 to 4 of Jiang et al.
 DNET_PAPER = {
     "111": (0.8021, 0.9714),
-    "123": (0.8129, 0.9780),
     "124": (0.8132, 0.9800),
-    "123_msif_3_5_7": (0.8154, 0.9795),
-    "123_msif_3_6_8": (0.8149, 0.9805),
-    "123_msif_3_6_12": (0.8172, 0.9819),
-    "124_msif_3_5_7": (0.8168, 0.9803),
-    "124_msif_3_6_8": (0.8150, 0.9816),
     "124_msif_3_6_12": (0.8246, 0.9864),
 }
 # Each claim, the variant that it holds to be better, and the other one.
 DNET_CLAIMS = [
-    ("Dilations (1,2,3) beat none", "123", "111"),
-    ("Dilations (1,2,4) beat none", "124", "111"),
-    ("(1,2,4) beats (1,2,3)", "124", "123"),
-    ("MSIF at 3/5/7 helps (1,2,4)", "124_msif_3_5_7", "124"),
-    ("With (1,2,3), MSIF at 3/6/12 beats 3/5/7", "123_msif_3_6_12", "123_msif_3_5_7"),
-    ("With (1,2,4), MSIF at 3/6/12 beats 3/5/7", "124_msif_3_6_12", "124_msif_3_5_7"),
-    ("The whole D-Net beats the plain network", "124_msif_3_6_12", "111"),
+    ("dilations (1,2,4) beat none", "124", "111"),
+    ("MSIF at 3/6/12 adds to them", "124_msif_3_6_12", "124"),
+    ("the whole network beats the plain one", "124_msif_3_6_12", "111"),
 ]
+NOT_TESTED = "not tested at length"
 CAS_CLAIMS = [
     ("Three classes beat one", "3", "1"),
     ("Three beat two", "3", "2"),
@@ -42,18 +35,23 @@ CAS_CLAIMS = [
 
 @dataclass(frozen=True)
 class Gap:
-    """One result's F1 less another's, with its 95% interval, paired by image."""
+    """One result's F1 less another's, with its 95% interval, paired by subject."""
 
     value: float
     low: float
     high: float
 
     @classmethod
-    def between(cls, better: dict[str, Any], worse: dict[str, Any], region: str) -> "Gap":
-        """For DRIVE, where each image is a subject of its own."""
-        draws = subject_draws(better["protocol"]["images"])
-        one, other = (rates(draws @ each["image_counts"][region])["f1"] for each in (better, worse))
-        return cls(better[region]["f1"] - worse[region]["f1"], *interval(one - other))
+    def between(cls, better: Sequence[Result], worse: Sequence[Result], region: str) -> "Gap":
+        """Each side is the mean over its seeds."""
+        protocol = better[0]["protocol"]
+        length = LAYOUTS[protocol["dataset"]].subject_length
+        draws = subject_draws([image[:length] for image in protocol["images"]])
+        drawn, exact = [], []
+        for side in (better, worse):
+            drawn.append(np.mean([rates(draws @ r["image_counts"][region])["f1"] for r in side], 0))
+            exact.append(np.mean([result[region]["f1"] for result in side]))
+        return cls(float(exact[0] - exact[1]), *interval(drawn[0] - drawn[1]))
 
     def verdict(self, noise: float, claimed: float | None = None) -> str:
         """A gap counts once it clears both the seeds' noise and the choice of test images."""
@@ -67,6 +65,6 @@ class Gap:
         return "within noise"
 
 
-def seed_noise(scores: list[float]) -> float:
-    """Two standard deviations of the gap between two runs that differ only in their seed."""
-    return float(2 * np.sqrt(2) * np.std(scores, ddof=1))
+def seed_noise(variants: Sequence[Sequence[float]]) -> float:
+    """Two standard deviations of the gap that seeds alone give between two variants' means."""
+    return float(2 * np.sqrt(2 * np.var(variants, 1, ddof=1).mean() / len(variants[0])))

@@ -12,6 +12,8 @@ from retinaseg.inference.precision import default_device
 
 RESULTS = Path("experiments/results")
 
+Result = dict[str, Any]
+
 
 def git(*arguments: str) -> str:
     return subprocess.check_output(["git", *arguments], text=True).strip()

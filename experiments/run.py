@@ -40,8 +40,10 @@ def train(run: Run, root: Path) -> dict[str, Any]:
         origin["seconds"] = round(monotonic() - start)
         write_json(root / ORIGIN, origin)
     folder = latest_checkpoint(root, None).parents[1]
-    curves = {key: logged_by_epoch(folder, key).values() for key in ("loss", "val_f1")}
-    by_epoch = {key: [round(value, 4) for value in values] for key, values in curves.items()}
+    curves = {key: logged_by_epoch(folder, key).values() for key in ("loss", "val_f1", "stage")}
+    by_epoch = {
+        key: [round(value, 4) for value in values] for key, values in curves.items() if values
+    }
     return {"configs": run.files, "seed": run.seed} | origin | by_epoch
 
 

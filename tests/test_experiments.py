@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from experiments import plan, report, run
 from experiments.claims import Gap, seed_noise
 from retinaseg.cli.main import main
 from retinaseg.imaging.files import sha256_of_file
+from retinaseg.inference.settings import NOT_RECORDED, Settings
 from retinaseg.weights import locate
 
 PROJECT = Path(__file__).parents[1]
@@ -39,6 +41,10 @@ def test_each_result_names_its_origin_and_is_of_todays_weights():
         result = report.load(experiment)[name]
         assert re.fullmatch(r"[0-9a-f]{7,}", result["scoring"]["commit"])
         assert not result["protocol"]["seen_in_training"]
+        if not isinstance(entry.source, plan.PeerMaps):
+            stated = result["protocol"]["inference"]
+            assert set(stated) >= {field.name for field in fields(Settings)} - {"sources"}
+            assert NOT_RECORDED not in {setting["source"] for setting in stated.values()}
         if isinstance(entry.source, plan.Shipped):
             assert result["weights_sha256"] == sha256_of_file(locate(entry.source.name))
         elif isinstance(entry.source, plan.Run):
@@ -51,8 +57,8 @@ def test_each_result_names_its_origin_and_is_of_todays_weights():
 
 
 def test_each_variants_config_says_what_its_name_says(capsys):
-    for name in ("111", "123_msif_3_6_8", "124_msif_3_5_7"):
-        files = plan.EXPERIMENTS["dnet-ablation"][name].source.files
+    for name in plan.VARIANTS:
+        files = plan.EXPERIMENTS["dnet-ablation"][f"{name}_seed_0_on_drive"].source.files
         with pytest.raises(SystemExit):
             main(["fit", *(f"--config={file}" for file in files), "--print_config"])
         config = yaml.safe_load(capsys.readouterr().out)
@@ -60,6 +66,7 @@ def test_each_variants_config_says_what_its_name_says(capsys):
         words = ["".join(map(str, network["dilations"]))]
         words += ["msif", *map(str, network["msif_rates"])] * network["msif"]
         assert ("_".join(words), config["data"]["patch_size"]) == (name, 256)
+        assert not network["start_at_centre"]
 
 
 def test_an_experiment_runs_and_repeats_nothing(tiny, tmp_path, tmp_path_factory, monkeypatch):
@@ -93,7 +100,13 @@ def test_a_gap_is_paired_by_image():
         tp, fp, _, fn = np.sum(counts, 0)
         scores = {"f1": 2 * tp / (2 * tp + fp + fn)}
         images = list("abcdefghij")
-        return {"protocol": {"images": images}, "image_counts": {"fov": counts}, "fov": scores}
+        return [
+            {
+                "protocol": {"images": images, "dataset": "drive"},
+                "image_counts": {"fov": counts},
+                "fov": scores,
+            }
+        ]
 
     gap = Gap.between(result(10), result(11), "fov")
     # The images differ by a third in F1, yet each of them gains about 0.005.
@@ -117,6 +130,6 @@ def test_verdicts(gap, claimed, verdict):
 
 
 def test_seed_noise_covers_19_in_20_gaps():
-    scores = np.random.default_rng(0).normal(0.8, 0.003, 20_000)
-    gaps = np.abs(scores[::2] - scores[1::2])
+    scores = np.random.default_rng(0).normal(0.8, 0.003, (20_000, 2))
+    gaps = np.abs(scores[::2].mean(1) - scores[1::2].mean(1))
     assert np.mean(gaps < seed_noise(scores)) == pytest.approx(0.954, abs=0.01)

@@ -101,10 +101,10 @@ def test_the_shipped_weights_know_copies_too():
 @pytest.mark.skipif(not (REAL_DATA / "IDRiD").is_dir(), reason="needs IDRiD")
 def test_idrids_listed_copies_are_found_and_no_others():
     rows = (REAL_DATA / "IDRiD/same_photograph.csv").read_text().split()[1:]
-    pairs = {copy: original for original, copy in (row.split(",") for row in rows[:20])}
+    pairs = dict(row.split(",") for row in rows[:20])
     originals, copies = (
         [Likeness.of(Photograph.of(REAL_DATA / "IDRiD" / name)) for name in column]
-        for column in (pairs.values(), pairs)
+        for column in (pairs, pairs.values())
     )
     signatures = [each.signature() for each in originals]
     for index, copy in enumerate(copies):

@@ -1,5 +1,6 @@
 """Stop at once on Ctrl-C, SIGTERM or a scheduler's warning."""
 
+import multiprocessing
 import signal
 import threading
 from collections.abc import Iterator
@@ -18,7 +19,8 @@ class Stopped(BaseException):
 
 
 def _stop(number: int, frame: Any) -> None:
-    raise Stopped(number)
+    # A loader's worker inherits this handler, and leaves quietly only on Ctrl-C's own error.
+    raise KeyboardInterrupt if multiprocessing.parent_process() else Stopped(number)
 
 
 def stop_on_signals() -> dict[signal.Signals, Any]:

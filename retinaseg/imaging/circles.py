@@ -95,6 +95,9 @@ def has_two_apertures(region: np.ndarray) -> bool:
     ends = edge[along < -0.6 * reach], edge[along > 0.6 * reach]
     if min(map(len, ends)) < 24:
         return False
+    (one, radius), (other, _) = map(_fit_circle, ends)
+    if math.dist(one, other) < 0.2 * radius:
+        return False
     centres, radii, shares = zip(*(_best_circle(e, 1 + reach / 200) for e in ends), strict=True)
     are_alike = min(shares) > 0.6 and min(radii) > 0.75 * max(radii)
     if not are_alike or (centres[1] - centres[0]) @ axis < 0.5 * max(radii):

@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from retinaseg.imaging.masks import brightest_channel
+
 
 def stretch(image: np.ndarray, peak: float) -> np.ndarray:
     """Map 0..peak to 8 bits, so that an exact multiple of an image gives the same pixels."""
@@ -24,6 +26,8 @@ def to_16_bits(probability: np.ndarray) -> np.ndarray:
 
 def peak_of(pixels: np.ndarray) -> float:
     """The brightest value, leaving out hot pixels far above the rest. `pixels` is (N, 3)."""
-    levels = np.maximum(np.maximum(pixels[:, 0], pixels[:, 1]), pixels[:, 2])
-    bright = np.percentile(levels[:: 1 + len(levels) // 20_000], 99.5)
-    return float(levels.max(initial=0, where=levels <= 2 * bright) or levels.max())
+    levels = brightest_channel(pixels[None]).ravel()
+    sample = levels[:: 1 + len(levels) // 10_000]
+    ceiling = 2 * float(np.partition(sample, rank := int(0.995 * len(sample)))[rank])
+    peak = float(levels.max())
+    return peak if peak <= ceiling else float(levels[levels <= ceiling].max(initial=0) or peak)

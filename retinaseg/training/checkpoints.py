@@ -41,7 +41,7 @@ class RunCheckpoints(Checkpoint):
         # Before saving, so that a diverged epoch never replaces a sound one.
         if not all(tensor.isfinite().all() for tensor in module.state_dict().values()):
             raise UserError("Training diverged: the weights hold NaN. Lower the learning rate.")
-        if self._has_exploded(trainer):
+        if self.losses and self._has_exploded(trainer):
             raise UserError("Training diverged: the loss has exploded. Lower the learning rate.")
         if module.score is not None and module.score >= (self.best_score or 0):
             self.best_score = module.score
