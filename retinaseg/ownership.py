@@ -36,5 +36,9 @@ class Ledger:
         return file.exists() and sha256_of_file(file) != self._entries().get(file.name)
 
     def note(self, *files: Path) -> None:
-        hashes = {file.name: sha256_of_file(file) for file in files if file.exists()}
-        write_bytes(self.path, json.dumps(self._entries() | hashes, sort_keys=True).encode())
+        """As they are now; one that is gone is forgotten."""
+        entries = self._entries()
+        for file in files:
+            entries.pop(file.name, None)
+            entries |= {file.name: sha256_of_file(file)} if file.exists() else {}
+        write_bytes(self.path, json.dumps(entries, sort_keys=True).encode())

@@ -158,6 +158,7 @@ class ResultsFolder:
         for path in (self.path / TABLE, self.path / REPORT) if records else ():
             if not self.ledger.is_changed(path):
                 path.unlink(missing_ok=True)
+                self.ledger.note(path)
         for record in records:
             for name, *_ in record.files.values():
                 if (self.path / name).resolve().is_relative_to(self.path.resolve()):
