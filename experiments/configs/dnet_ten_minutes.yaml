@@ -2,4 +2,4 @@
 data:
   patches_per_image: 40
 trainer:
-  max_epochs: 16
+  max_epochs: 21
