@@ -72,8 +72,9 @@ def score(entry: Entry, work: Path) -> tuple[Path, dict[str, Any] | None]:
 
 def summary(entry: Entry, folder: Path, training: dict[str, Any] | None) -> dict[str, Any]:
     record = read_json(folder / METRICS)
-    if isinstance(entry.source, Shipped):
-        _complete_sources(record["protocol"], entry.source)
+    if not isinstance(entry.source, PeerMaps):
+        known = entry.source.sources if isinstance(entry.source, Shipped) else {}
+        _complete_sources(record["protocol"], known)
     images = {
         region: [[each[region][key] for key in COUNTS] for each in record["per_image"].values()]
         for region in ("fov", "frame")
@@ -89,11 +90,11 @@ def summary(entry: Entry, folder: Path, training: dict[str, Any] | None) -> dict
     }
 
 
-def _complete_sources(protocol: dict[str, Any], weights: Shipped) -> None:
-    """The shipped files say only where their threshold came from; the plan knows the rest."""
+def _complete_sources(protocol: dict[str, Any], known: dict[str, str]) -> None:
+    """What a file leaves unsaid came from its configs, unless the plan knows otherwise."""
     for name, setting in protocol["inference"].items():
         if setting["source"] in (NOT_RECORDED, FIXED):
-            setting["source"] = weights.sources.get(name, FIXED)
+            setting["source"] = known.get(name, FIXED)
     protocol["threshold_source"] = protocol["inference"]["threshold"]["source"]
 
 
