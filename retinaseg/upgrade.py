@@ -58,9 +58,15 @@ def _checkpoint(spec: Stored) -> None:
 
 
 def _settings(settings: Stored) -> None:
+    _drop_corrections(settings)
     if "threshold_source" in settings:
         settings.pop("form", None)
         settings["sources"] = {"threshold": settings.pop("threshold_source")}
+
+
+def _drop_corrections(options: Stored) -> None:
+    for name in ("odds_by_diameter", "shrink_above", "enlarge_below", "red_in_grey"):
+        options.pop(name, None)
 
 
 def _config(config: Stored) -> None:
@@ -75,6 +81,7 @@ def _model_options(options: Any) -> None:
         return
     if path == "retinaseg.training.staged.StagedCAS":
         options["class_path"] = "StagedCAS"
+    _drop_corrections(options)
     if "channels" in options:
         options["in_channels"] = options.pop("channels")
     for inner in options.values():

@@ -33,12 +33,14 @@ class Source:
         root: Its folder.
         images: Its training split, or all of it.
         weight: Its share of the patches, relative to the other sources.
+        style: Its name among the network's `styles`. By default the dataset's.
     """
 
     dataset: str
     root: str | None = None
     images: Literal["training", "all"] = "training"
     weight: PositiveFloat = PositiveFloat(1)
+    style: str | None = None
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ class FundusDataModule(LightningDataModule):
         pool_size: Whole images augmented for an epoch. By default, each training image once.
         batch_size: Patches in a step, on each device.
         augmentation: mild changes tone; strong also imitates disease and other cameras.
+        copies: This many patches of a batch repeat others, but shrunk, red-free or compressed.
         warped: The share of patches turned by any angle and zoomed; the others are only flipped.
         zoom: The greatest zoom of a warped patch, in or out.
         num_workers: Processes that cut patches. By default none on a CPU, and up to 8 a GPU.
@@ -92,6 +95,7 @@ class FundusDataModule(LightningDataModule):
         pool_size: PositiveInt | None = None,
         batch_size: PositiveInt = PositiveInt(32),
         augmentation: Literal["none", "mild", "strong"] = "mild",
+        copies: NonNegativeInt = NonNegativeInt(0),
         warped: ClosedUnitInterval = ClosedUnitInterval(0.5),
         zoom: PositiveFloat = PositiveFloat(1.2),
         num_workers: NonNegativeInt | None = None,
@@ -103,6 +107,8 @@ class FundusDataModule(LightningDataModule):
             )
         if fov_diameter and not 16 <= fov_diameter[0] <= fov_diameter[1]:
             raise UserError("Give --data.fov_diameter as [least, greatest], from 16 pixels up.")
+        if 2 * copies > batch_size:
+            raise UserError("At most half of a batch can be copies: lower --data.copies.")
         self.dataset, self.root, self.split_name = dataset_name(dataset), root, split
         self.validation_subjects, self.train_on = validation_subjects, train_on
         self.targets = tuple(targets or [VESSELS])
@@ -111,7 +117,7 @@ class FundusDataModule(LightningDataModule):
         self.preprocessing: Preprocessing = preprocessing or "relative"
         self.names_preprocessing = preprocessing is not None
         self.fov_diameter: tuple[float, float] | None = fov_diameter
-        self.sampling = sampling
+        self.sampling, self.copies = sampling, copies
         is_augmented = augmentation != "none"
         self.geometry = Geometry(patch_size, warped if is_augmented else 0, zoom, is_augmented)
         self.patches_per_image, self.pool_size = patches_per_image, pool_size
@@ -147,14 +153,15 @@ class FundusDataModule(LightningDataModule):
         self.signatures = {case.fingerprint: case.likeness.signature() for case in self.validation}
         held_out = Gallery(self.signatures.values())
 
-        def prepare(sample: Sample) -> tuple[str, str, TrainingImage]:
+        def prepare(sample: Sample, style: str) -> tuple[str, str, TrainingImage]:
             case = load_case(sample, self.targets)
             if case.fingerprint in self.seen or held_out.holds(case.likeness):
                 raise UserError(f"{sample.image} repeats a validation image. Remove one.")
-            image = TrainingImage.of(case, self.fov_diameter or (0, np.inf))
+            image = TrainingImage.of(case, self.fov_diameter or (0, np.inf), style)
             return case.fingerprint, case.likeness.signature(), image
 
-        prepared = in_threads(prepare, [sample for _, samples in groups for sample in samples])
+        styles = [each.style or dataset_name(each.dataset) for each, own in groups for _ in own]
+        prepared = in_threads(prepare, [sample for _, own in groups for sample in own], styles)
         self.images = [image for *_, image in prepared]
         self.seen |= {fingerprint: "training" for fingerprint, *_ in prepared}
         self.signatures |= {fingerprint: signature for fingerprint, signature, _ in prepared}
@@ -165,7 +172,7 @@ class FundusDataModule(LightningDataModule):
                     f"No training image has a label of {target.name}. Add "
                     f"{'labels/' if target == VESSELS else place}, or change --data.targets."
                 )
-        chances = [weight / len(samples) for weight, samples in groups for _ in samples]
+        chances = [source.weight / len(own) for source, own in groups for _ in own]
         self.chances = np.divide(chances, sum(chances))
         # The margin keeps other photographs from the same camera at their own scale.
         diameters = [image.diameter for image in self.images]
@@ -176,8 +183,8 @@ class FundusDataModule(LightningDataModule):
             side = max(max(image.inside.shape) for image in self.images)
             self.sampler = WholeImageSampler(replace(self.geometry, size=side))
 
-    def _training_groups(self) -> tuple[list[tuple[float, list[Sample]]], list[Sample]]:
-        """Each source's weight and images, and the validation images."""
+    def _training_groups(self) -> tuple[list[tuple[Source, list[Sample]]], list[Sample]]:
+        """Each source with its images, and the validation images."""
         groups, validation = [], self.split.training
         for source in self.train_on or [Source(self.dataset)]:
             if dataset_name(source.dataset) == self.dataset and source.root in (None, self.root):
@@ -193,7 +200,7 @@ class FundusDataModule(LightningDataModule):
                 samples, validation = hold_out(samples, self.validation_subjects)
             if source.images == "all":
                 samples = samples + [each for each in split.test if each not in split.training]
-            groups.append((float(source.weight), samples))
+            groups.append((source, samples))
         return groups, validation
 
     def batches(self, epoch: int, rank: int = 0, ranks: int = 1) -> Batches:
@@ -208,13 +215,14 @@ class FundusDataModule(LightningDataModule):
             # An Augmenter holds a random stream, so threads cannot share one.
             augmenter = Augmenter(self.augmentation)
             image = self._rescaled(image, rng) if plan.sampler.rescales else image
-            return PoolImage(image, augmenter, self.preprocessing, rng)
+            return PoolImage(image, augmenter, self.preprocessing, rng, self.copies > 0)
 
         picked = self._pick(rng, plan.sampler)
         pool = in_threads(prepare, picked, rng.spawn(len(picked)))
         batch_size = plan.batch_size or self.batch_size
         steps = max(1, round(len(pool) * self.patches_per_image * plan.share / batch_size / ranks))
-        return Batches(pool, self.targets, plan.sampler, seed, steps, batch_size)
+        copies = min(self.copies, batch_size // 2)
+        return Batches(pool, self.targets, plan.sampler, seed, steps, batch_size, copies)
 
     def _pick(self, rng: np.random.Generator, sampler: PatchSampler) -> list[TrainingImage]:
         """An epoch's images, each as often as its chance says, to within one."""

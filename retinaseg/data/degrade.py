@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from retinaseg.imaging.view import resize
+
 
 def smooth_field(shape: tuple[int, ...], cells: int, rng: Generator) -> np.ndarray:
     """Smooth noise with unit spread and about `cells` bumps across."""
@@ -130,3 +132,18 @@ def rim(image: np.ndarray, inside: np.ndarray, rng: Generator) -> np.ndarray:
     depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3).clip(0, 1000)
     ring = np.exp(-(((depth - rng.uniform(0, 5)) / rng.uniform(1.5, 6)) ** 2))
     return _mix(image, np.full(3, rng.choice([0, 0, 0.9])), ring * rng.uniform(0.3, 1))
+
+
+def poorer_copy(photograph: np.ndarray, rng: Generator) -> np.ndarray:
+    """8-bit RGB as an archive might hold it: shrunk, red-free or compressed. At the same size."""
+    copy = photograph
+    if rng.random() < 0.75:
+        zoom = rng.uniform(0.42, 0.8)
+        copy = resize(copy, tuple(max(1, round(side * zoom)) for side in copy.shape[:2]))
+    if rng.random() < 0.3:
+        copy = cv2.merge([copy[..., 1]] * 3)
+    if copy is photograph or rng.random() < 0.35:
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(60, 96))]
+        saved = cv2.imencode(".jpg", copy[..., ::-1], quality)[1]
+        copy = np.asarray(cv2.imdecode(saved, cv2.IMREAD_COLOR_RGB))
+    return resize(copy, photograph.shape)

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from retinaseg.data.degrade import poorer_copy
 from retinaseg.data.labels import label_planes, labelled_region
 from retinaseg.data.samples import Case
 from retinaseg.imaging.preprocess import Preprocessing, preprocess
@@ -16,17 +17,6 @@ from retinaseg.targets import VESSELS, Target
 
 if TYPE_CHECKING:
     from retinaseg.data.augment import Augmenter
-
-
-def redrawn(label: np.ndarray, zoom: float) -> np.ndarray:
-    """A zoomed label as it would be drawn at its new scale: bolder if shrunk, finer if enlarged.
-
-    Labellers draw to the nearest pixel, so coarse datasets have wider vessels than fine ones.
-    Zoomed as they are, their labels would contradict each other at one scale.
-    """
-    edge = np.clip(0.5 + 0.25 * np.log2(zoom), 0.22, 0.68)
-    curve = 0.5 + (np.linspace(0, 1, 256) - edge) * 0.5 / min(edge, 1 - edge)
-    return cv2.LUT(label, np.rint(255 * curve.clip(0, 1)).astype(np.uint8))
 
 
 @dataclass(frozen=True)
@@ -49,9 +39,10 @@ class TrainingImage:
     labels: dict[Target, LabelPlanes]
     region: np.ndarray
     diameter: float
+    style: str
 
     @classmethod
-    def of(cls, case: Case, diameters: tuple[float, float]) -> "TrainingImage":
+    def of(cls, case: Case, diameters: tuple[float, float], style: str) -> "TrainingImage":
         view = View.within(case.photograph.fov, diameters)
         region, labels = view.share(case.region), {}
         for target, label in case.labels.items():
@@ -59,7 +50,7 @@ class TrainingImage:
             weight = region if labelled is case.region else view.share(labelled)
             labels[target] = LabelPlanes(label_planes(label, view, target), weight)
         photograph = view.photograph(case.photograph.pixels)
-        return cls(photograph, view.inside(), labels, region, view.fov.diameter * view.zoom)
+        return cls(photograph, view.inside(), labels, region, view.fov.diameter * view.zoom, style)
 
     @property
     def vessels(self) -> np.ndarray:
@@ -76,26 +67,34 @@ class TrainingImage:
             return resize(plane, shape, cv2.INTER_LINEAR)
 
         labels = {target: planes.map(resized) for target, planes in self.labels.items()}
-        if vessels := labels.get(VESSELS):
-            vessels.channels[:] = [redrawn(plane, zoom) for plane in vessels.channels]
         photograph, inside = resize(self.photograph, shape), resized(self.inside)
-        return TrainingImage(photograph, inside, labels, resized(self.region), self.diameter * zoom)
+        region, diameter = resized(self.region), self.diameter * zoom
+        return TrainingImage(photograph, inside, labels, region, diameter, self.style)
 
 
 class PoolImage:
     """A training image, augmented and preprocessed once for all the patches of an epoch.
 
-    Each of `labels` is (H, W, channels + 1), with the weight last.
+    Each of `labels` is (H, W, channels + 1), with the weight last. `copy_planes` are those of a
+    poorer copy of the same photograph.
     """
 
     def __init__(
-        self, image: TrainingImage, augmenter: "Augmenter", method: Preprocessing, rng: Generator
+        self,
+        image: TrainingImage,
+        augmenter: "Augmenter",
+        method: Preprocessing,
+        rng: Generator,
+        with_copy: bool = False,
     ) -> None:
         photograph, inside = augmenter.whole_image(
             image.photograph, image.vessels, image.inside, rng
         )
         self.source = image
         self.planes = preprocess(photograph, inside, method)
+        self.copy_planes = self.planes
+        if with_copy:
+            self.copy_planes = preprocess(poorer_copy(photograph, rng), inside, method)
         self.labels = {
             target: cv2.merge([*planes.channels, planes.weight * inside])
             for target, planes in image.labels.items()

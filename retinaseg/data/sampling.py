@@ -92,7 +92,8 @@ class Batches(Dataset[Batch]):
     """One epoch. Each item is a whole batch that depends on `seed` and its index alone.
 
     A batch holds `image` (N, C, S, S), and by target's name `labels` (N, channels, S, S) and
-    `weights` (N, 1, S, S), from 0 to 1. The weight is 0 where there is no label.
+    `weights` (N, 1, S, S), from 0 to 1. The weight is 0 where there is no label. `styles` names
+    each image's dataset. Its last `copies` images are poorer copies of its first.
     """
 
     def __init__(
@@ -103,9 +104,10 @@ class Batches(Dataset[Batch]):
         seed: tuple[int, ...],
         steps: int,
         batch_size: int,
+        copies: int = 0,
     ) -> None:
         self.pool, self.targets, self.sampler = pool, targets, sampler
-        self.seed, self.steps, self.batch_size = seed, steps, batch_size
+        self.seed, self.steps, self.batch_size, self.copies = seed, steps, batch_size, copies
 
     def __len__(self) -> int:
         return self.steps
@@ -114,10 +116,14 @@ class Batches(Dataset[Batch]):
         if step >= self.steps:
             raise IndexError(step)
         rng = np.random.default_rng([*self.seed, step + 1])
-        windows = [self.sampler.draw(self.pool, rng) for _ in range(self.batch_size)]
+        windows = [self.sampler.draw(self.pool, rng) for _ in range(self.batch_size - self.copies)]
+        copied = windows[: self.copies]
+        sources = [w.image.planes for w in windows] + [w.image.copy_planes for w in copied]
+        windows += copied
         # Cubic, since a linear warp blurs the thinnest vessels and inference does not.
-        images = _stacked([each.cut(each.image.planes, cv2.INTER_CUBIC) for each in windows])
-        batch: Batch = {"image": images, "labels": {}, "weights": {}}
+        cuts = [w.cut(each, cv2.INTER_CUBIC) for w, each in zip(windows, sources, strict=True)]
+        batch: Batch = {"image": _stacked(cuts), "labels": {}, "weights": {}, "copies": self.copies}
+        batch["styles"] = [window.image.source.style for window in windows]
         for target in self.targets:
             planes = _stacked([_label(window, target) for window in windows])
             batch["labels"][target.name] = planes[:, :-1].contiguous() / 255

@@ -50,11 +50,6 @@ def clahe(image: np.ndarray, inside: np.ndarray) -> np.ndarray:
     return ((corrected - mean) / (deviation + 1e-3) * inside)[..., None]
 
 
-def is_grey(image: np.ndarray, inside: np.ndarray) -> bool:
-    red, green, _ = cv2.split(image[::4, ::4])
-    return cv2.mean(cv2.absdiff(red, green), inside[::4, ::4])[0] < 1
-
-
 def _median_inside(plane: np.ndarray, inside: np.ndarray) -> float:
     return float(np.median(plane[::3, ::3][inside[::3, ::3] > 0]))
 

@@ -18,14 +18,10 @@ def resize(image: np.ndarray, shape: tuple[int, ...], enlarge: int = cv2.INTER_C
 
 @dataclass(frozen=True)
 class View:
-    """The geometry between a frame and the pixels that a network sees.
-
-    On the way back, the odds of vessel are multiplied by `odds`, to suit the frame's resolution.
-    """
+    """The geometry between a frame and the pixels that a network sees."""
 
     fov: FieldOfView
     zoom: float
-    odds: float = 1.0
 
     @classmethod
     def within(cls, fov: FieldOfView, diameters: tuple[float, float]) -> "View":
@@ -76,8 +72,6 @@ class View:
 
     def restore(self, probability: np.ndarray) -> np.ndarray:
         """A map of the view in the frame, 0 outside the FOV."""
-        if self.odds != 1:
-            probability = probability * self.odds / (1 + probability * (self.odds - 1))
         frame = np.zeros(self.fov.shape, np.float32)
         box = self.fov.box
         restored = resize(probability, self.box_shape).clip(0, 1)

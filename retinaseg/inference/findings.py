@@ -1,7 +1,7 @@
 """What was found in a photograph, by name. Without torch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -35,7 +35,7 @@ class ClassMap:
     @cached_property
     def classes(self) -> np.ndarray:
         """The number of each pixel's class, at the input's size; 0 outside the field of view."""
-        planes = map(replace(self.view, odds=1).restore, self.view_probabilities)
+        planes = map(self.view.restore, self.view_probabilities)
         best = next(planes)
         classes = np.zeros(best.shape, np.uint8)
         for number, plane in enumerate(planes, start=1):

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from retinaseg.imaging.photograph import ImageSource, Photograph
-from retinaseg.imaging.preprocess import is_grey, preprocess
+from retinaseg.imaging.preprocess import preprocess
 from retinaseg.imaging.view import View
 from retinaseg.inference.settings import Settings
 
@@ -22,13 +22,9 @@ class Prepared:
 
 def prepare(image: ImageSource, settings: Settings) -> Prepared:
     decoded = Photograph.of(image)
-    fov, diameter = decoded.fov, decoded.fov.diameter
-    view = View(fov, settings.working_diameter(diameter) / diameter, settings.odds(diameter))
+    view = View.within(decoded.fov, settings.fov_diameter)
     photograph, inside = view.photograph(decoded.pixels), view.inside()
     planes = preprocess(photograph, inside, settings.preprocessing)
-    # Vessels are faint in red. A grey photograph's copy of green there would make them look wider.
-    if settings.red_in_grey != 1 and is_grey(photograph, inside):
-        planes[..., 0] *= settings.red_in_grey
     return Prepared(view, photograph, planes.transpose(2, 0, 1)[None])
 
 

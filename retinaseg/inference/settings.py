@@ -3,8 +3,6 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
 from retinaseg.errors import UserError
 from retinaseg.imaging.preprocess import Preprocessing
 
@@ -22,10 +20,7 @@ def check_threshold(threshold: float) -> None:
 class Settings:
     """Stored with the weights. A FOV is scaled into the range `fov_diameter`, in pixels.
 
-    Before that, one wider than `shrink_above` is shrunk by up to a third, but not below it,
-    and one narrower than `enlarge_below` is enlarged to that.
-    `odds_by_diameter` pairs a photograph's own FOV diameter with a factor on the odds of vessel.
-    `red_in_grey` scales the red plane of a grey photograph.
+    A piece of a mask that covers fewer than `least_piece` pixels at that scale is dropped.
     `sources` says, for each of the others, where its value came from.
     """
 
@@ -33,10 +28,7 @@ class Settings:
     fov_diameter: tuple[float, float]
     threshold: float
     flips: bool = False
-    shrink_above: float | None = None
-    odds_by_diameter: tuple[tuple[float, float], ...] = ()
-    red_in_grey: float = 1.0
-    enlarge_below: float = 0.0
+    least_piece: int = 0
     sources: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -51,16 +43,3 @@ class Settings:
             for name, value in asdict(self).items()
             if name != "sources"
         }
-
-    def working_diameter(self, diameter: float) -> float:
-        # Near a sensor's own resolution, the grain hides wide, faint vessels from the network.
-        if self.shrink_above and diameter > self.shrink_above:
-            diameter = max(self.shrink_above, diameter * 2 / 3)
-        return min(max(diameter, self.enlarge_below, self.fov_diameter[0]), self.fov_diameter[1])
-
-    def odds(self, diameter: float) -> float:
-        """A vessel is at least a pixel wide, so it covers more of a coarse photograph."""
-        if not self.odds_by_diameter:
-            return 1.0
-        diameters, factors = np.log(sorted(self.odds_by_diameter)).T
-        return float(np.exp(np.interp(np.log(diameter), diameters, factors)))

@@ -1,5 +1,6 @@
 """What every network shares."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from torch import Tensor, nn
@@ -11,12 +12,23 @@ class Network(nn.Module):
 
     # False for a bundle of networks, which one forward pass neither trains nor exports.
     is_single = True
+    # The datasets whose way of labelling has an output layer of its own.
+    styles: tuple[str, ...] = ()
 
     def __init__(self, in_channels: int, out_channels: int, **options: Any) -> None:
         super().__init__()
         self.in_channels, self.out_channels = in_channels, out_channels
         # Plain values that rebuild this architecture: checkpoints hold these, never a class.
         self.options = {"in_channels": in_channels, "out_channels": out_channels, **options}
+
+    def shared_and_own(self, images: Tensor, styles: Sequence[str]) -> tuple[Tensor, Tensor]:
+        """The logits that `forward` gives, and those in each image's own style, if it has one."""
+        logits = self(images)
+        return logits, logits
+
+    def in_style(self, style: str | None) -> "Network":
+        """A network whose one output layer is this style's, or else the shared one."""
+        return self
 
 
 class ConvNorm(nn.Sequential):

@@ -1,8 +1,11 @@
 """A small residual U-Net."""
 
+import copy
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -36,27 +39,65 @@ class Compact(Network):
     Args:
         in_channels: 4 for `relative` preprocessing, 3 for `red_green`, 1 for `clahe`.
         out_channels: One for each mask or point among the targets, and one for each class.
-        widths: Channels at full size, at a half, at a quarter and so on.
+        widths: Channels at the first level, at half its size, at a quarter and so on.
+        block: The first level takes squares of this side as one pixel, at far less cost.
+        styles: Datasets that each get an output layer of their own, added to the shared one.
     """
 
     def __init__(
-        self, in_channels: int = 4, out_channels: int = 1, widths: Sequence[int] = (16, 32, 48, 64)
+        self,
+        in_channels: int = 4,
+        out_channels: int = 1,
+        widths: Sequence[int] = (16, 32, 48, 64),
+        block: int = 1,
+        styles: Sequence[str] = (),
     ) -> None:
-        super().__init__(in_channels, out_channels, widths=list(widths))
-        self.stem = nn.Sequential(ConvNorm(in_channels, widths[0]), ConvNorm(widths[0], widths[0]))
+        super().__init__(
+            in_channels, out_channels, widths=list(widths), block=block, styles=list(styles)
+        )
+        self.block, self.styles, first = block, tuple(styles), widths[0]
+        self.stem = nn.Sequential(ConvNorm(in_channels * block**2, first), ConvNorm(first, first))
         self.descents = nn.ModuleList(
             nn.Sequential(ConvNorm(fine, coarse, stride=2), Residual(coarse))
             for fine, coarse in pairwise(widths)
         )
         self.ascents = nn.ModuleList(Ascent(*pair) for pair in pairwise(widths[::-1]))
-        self.head = nn.Conv2d(widths[0], out_channels, 1)
+        self.head = nn.Conv2d(first, out_channels * block**2, 1)
+        self.style_heads = nn.ModuleList(copy.deepcopy(self.head) for _ in styles)
+        for parameter in self.style_heads.parameters():
+            nn.init.zeros_(parameter)
 
-    def forward(self, images: Tensor) -> Tensor:
-        features = self.stem(pad_to_multiple(images, 2 ** len(self.descents)))
+    def _features(self, images: Tensor) -> Tensor:
+        padded = pad_to_multiple(images, self.block * 2 ** len(self.descents))
+        features = self.stem(F.pixel_unshuffle(padded, self.block) if self.block > 1 else padded)
         skips = []
         for descent in self.descents:
             skips.append(features)
             features = descent(features)
         for ascent in self.ascents:
             features = ascent(features, skips.pop())
-        return self.head(features)[..., : images.shape[2], : images.shape[3]]
+        return features
+
+    def _as_pixels(self, logits: Tensor, images: Tensor) -> Tensor:
+        logits = F.pixel_shuffle(logits, self.block) if self.block > 1 else logits
+        return logits[..., : images.shape[2], : images.shape[3]]
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self._as_pixels(self.head(self._features(images)), images)
+
+    def shared_and_own(self, images: Tensor, styles: Sequence[str]) -> tuple[Tensor, Tensor]:
+        heads: list[Any] = [self.head, *self.style_heads]
+        weight, bias = (torch.cat([getattr(h, name) for h in heads]) for name in ("weight", "bias"))
+        every = F.conv2d(self._features(images), weight, bias).unflatten(1, (len(heads), -1))
+        is_own = every.new_tensor([[1, *(own == each for each in self.styles)] for own in styles])
+        own = (every * is_own[..., None, None, None]).sum(1)
+        return self._as_pixels(every[:, 0], images), self._as_pixels(own, images)
+
+    def in_style(self, style: str | None) -> "Compact":
+        chosen = copy.deepcopy(self)
+        chosen.styles, chosen.options["styles"], chosen.style_heads = (), [], nn.ModuleList()
+        if style:
+            added = self.style_heads[self.styles.index(style)].state_dict()
+            shared = self.head.state_dict()
+            chosen.head.load_state_dict({name: shared[name] + added[name] for name in shared})
+        return chosen

@@ -20,6 +20,11 @@ def soft_skeleton(mask: Tensor, depth: int = 3) -> Tensor:
     return skeleton
 
 
+def disagreement(logits: Tensor, copies: int) -> Tensor:
+    """The mean squared difference in probability between a batch's first images and its last."""
+    return F.mse_loss(logits[:copies].float().sigmoid(), logits[-copies:].float().sigmoid())
+
+
 @dataclass
 class Loss:
     """Cross-entropy over the FOV, plus weighted terms.

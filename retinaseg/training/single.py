@@ -1,15 +1,14 @@
 """Train one network."""
 
-from typing import Any
-
 import torch
-from jsonargparse.typing import NonNegativeFloat, OpenUnitInterval, PositiveFloat
+from jsonargparse.typing import NonNegativeFloat, NonNegativeInt, OpenUnitInterval
 from torch import Tensor, nn
 
+from retinaseg.data.datamodule import FundusDataModule
 from retinaseg.data.sampling import Batch
 from retinaseg.errors import UserError
 from retinaseg.networks import Network
-from retinaseg.training.loss import Loss
+from retinaseg.training.loss import Loss, disagreement
 from retinaseg.training.optimisation import Optimisation
 from retinaseg.training.training_module import TrainingModule
 from retinaseg.weights.checkpoint import load_weights
@@ -26,11 +25,9 @@ class SingleNetwork(TrainingModule):
         optimisation: The optimiser and its schedule.
         threshold: On the probability. By default the best on any validation images.
         flips: Store flip averaging with the weights, as their default.
-        shrink_above: In inference, shrink a FOV wider than this by up to a third, not below it.
-        enlarge_below: In inference, enlarge a FOV narrower than this to it.
-        odds_by_diameter: Pairs of a photograph's FOV diameter and a factor on the odds of vessel,
-            in inference. Between them it is interpolated; beyond them, the nearest holds.
-        red_in_grey: In inference, scale a grey photograph's red plane by this. Not for `clahe`.
+        least_piece: Drop pieces of a mask under this many pixels, at the network's scale.
+        shared: With styles, the weight of the shared layer's loss beside each style's own.
+        consistency: The weight of the difference between a patch's probabilities and its copy's.
     """
 
     def __init__(
@@ -41,29 +38,30 @@ class SingleNetwork(TrainingModule):
         optimisation: Optimisation = Optimisation(),
         threshold: OpenUnitInterval | None = None,
         flips: bool | None = None,
-        shrink_above: PositiveFloat | None = None,
-        enlarge_below: NonNegativeFloat | None = None,
-        odds_by_diameter: list[tuple[PositiveFloat, PositiveFloat]] | None = None,
-        red_in_grey: PositiveFloat | None = None,
+        least_piece: NonNegativeInt | None = None,
+        shared: NonNegativeFloat = NonNegativeFloat(0.25),
+        consistency: NonNegativeFloat = NonNegativeFloat(0),
     ) -> None:
         start = load_weights(weights) if weights else None
         if start and network:
             raise UserError("The weights decide the network: add --model.network null.")
-        network = start.network if start else network
+        # The styles' layers would go stale as the rest moved on.
+        network = start.network.in_style(None) if start else network
         if network is None or not network.is_single:
             raise UserError("Give --model.network (DNet, Compact or UNet), or weights of one.")
-        numbers = {
-            "shrink_above": shrink_above,
-            "enlarge_below": enlarge_below,
-            "red_in_grey": red_in_grey,
-        }
-        # As plain floats, which a checkpoint can hold.
-        given: dict[str, Any] = {name: float(n) for name, n in numbers.items() if n is not None}
-        if odds_by_diameter is not None:
-            given["odds_by_diameter"] = tuple((float(d), float(f)) for d, f in odds_by_diameter)
-        super().__init__(network, threshold, **given, **({} if flips is None else {"flips": flips}))
+        given = {"flips": flips, "least_piece": least_piece and int(least_piece)}
+        super().__init__(network, threshold, **{k: v for k, v in given.items() if v is not None})
         self.loss, self.optimisation = loss, optimisation
+        self.shared, self.consistency = shared, consistency
         self.parent = start
+
+    def attach(self, data: FundusDataModule) -> None:
+        super().attach(data)
+        if idle := set(self.network.styles) - {image.style for image in data.images}:
+            raise UserError(
+                f"No training image has the style '{min(idle)}'. "
+                "Add its dataset to --data.train_on, or take it out of the network's `styles`."
+            )
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return self.optimisation.build(self.network)
@@ -80,7 +78,12 @@ class SingleNetwork(TrainingModule):
 
     def training_step(self, batch: Batch) -> Tensor:
         self.optimisation.set_rate(self.trainer.optimizers[0], self.global_step, self.steps)
-        logits = self.network(batch["image"])
-        loss = self.loss(logits, self.data.targets, batch["labels"], batch["weights"], self.network)
+        shared, own = self.network.shared_and_own(batch["image"], batch["styles"])
+        truth = (self.data.targets, batch["labels"], batch["weights"], self.network)
+        loss = self.loss(own, *truth)
+        if self.network.styles:
+            loss = loss + self.shared * self.loss(shared, *truth)
+        if self.consistency and batch["copies"]:
+            loss = loss + self.consistency * disagreement(shared, batch["copies"])
         self.log("loss", loss, prog_bar=True, on_step=False, on_epoch=True, batch_size=1)
         return loss
