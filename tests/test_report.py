@@ -40,7 +40,8 @@ def names(page):
 
 
 def cyan_share(page):
-    page.wait_for_function("[...document.images].every(image => image.naturalWidth > 600)")
+    # `wait_for_function` polls by eval, which the page's security policy forbids.
+    page.evaluate("Promise.all([...document.images].map(image => image.decode()))")
     shot = cv2.imdecode(
         np.frombuffer(page.locator("#stage").screenshot(), np.uint8), cv2.IMREAD_COLOR
     )

@@ -53,7 +53,10 @@ class VotedSegmentation(Segmentation):
 
     @cached_property
     def mask(self) -> np.ndarray:
-        return self.view.restore(self.view_votes) > 0.5
+        # The vote gives each pixel its side, and the probability places the edge between pixels.
+        margin = np.maximum(abs(self.view_probability - self.threshold), 1e-3)
+        voted = self.threshold + np.where(self.view_votes > 0.5, margin, -margin)
+        return self.view.restore(voted) > self.threshold
 
 
 class VotingPredictor(Predictor):
