@@ -55,6 +55,14 @@ class Target:
 
 
 VESSELS = Target("vessels")
+ARTERY_VEIN = Target("artery_vein", "classes", ("background", "artery", "vein"))
+DISC = Target("disc")
+DISC_CENTRE = Target("disc_centre", "point")
+FOVEA = Target("fovea", "point")
+# A grader's verdict on the whole photograph, and whether its vessels can be made out.
+OVERALL = Target("overall", "grade", ("bad", "good"))
+CLARITY = Target("clarity", "grade", ("poor", "fair"))
+PICTURE = Target("picture", "grade", ("fundus", "other", "ultra_wide", "negative", "swapped"))
 
 
 def channel_count(targets: Sequence[Target]) -> int:

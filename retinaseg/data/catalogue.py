@@ -4,18 +4,22 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from retinaseg.data.labels import read_named
-from retinaseg.data.layouts import LAYOUTS, OWN_FOLDER, Layout, dataset_name
-from retinaseg.data.own_folder import find_own
+from retinaseg.data.layouts import FOLDERS, LAYOUTS, Layout, dataset_name
+from retinaseg.data.own_folder import Folders, as_path, find_own
+from retinaseg.data.pairing import images_below, pair, pairing_name
+from retinaseg.data.presets import PRESETS
 from retinaseg.data.samples import Sample
 from retinaseg.errors import UserError
 from retinaseg.imaging.discovery import plain_name, walk
-from retinaseg.targets import VESSELS, Target
+from retinaseg.targets import ARTERY_VEIN, CLARITY, PICTURE, VESSELS, Target
+
+WHOLE = "whole folder"
 
 
 @dataclass(frozen=True)
@@ -26,10 +30,10 @@ class Split:
     test: list[Sample]
 
 
-def default_root(layout: Layout) -> Path:
-    parent = Path(os.environ.get("RETINASEG_DATA") or "data").expanduser()
-    present = (path for path in parent.glob("*") if path.name.lower() == layout.folder.lower())
-    return next(present, parent / layout.folder)
+def default_root(folder: str, parent: Path | None = None) -> Path:
+    parent = parent or Path(os.environ.get("RETINASEG_DATA") or "data").expanduser()
+    present = (path for path in parent.glob("*") if path.name.lower() == folder.lower())
+    return next(present, parent / folder)
 
 
 def find_public(name: str, root: Path) -> list[Sample]:
@@ -61,54 +65,89 @@ def _sample(id: str, files: dict[str, Path], layout: Layout) -> Sample:
     return Sample(id, id[: layout.subject_length], files["image"], first, second, files.get("fov"))
 
 
+# The training ids of each named split, the default first; and how many images there should be.
+Found = tuple[list[Sample], dict[str, tuple[str, ...]], int]
+
+
+def _find(dataset: str, folders: Folders, targets: Sequence[Target]) -> Found:
+    root = folders.root or (default_root(FOLDERS[dataset]) if dataset in FOLDERS else None)
+    if root and dataset in LAYOUTS:
+        return find_public(dataset, root), dict(LAYOUTS[dataset].splits), len(LAYOUTS[dataset].ids)
+    if root and not root.is_dir():
+        raise UserError(f"There is no folder {root}. Say where it is with --data.root.")
+    if not (root or folders.images or folders.sheets):
+        raise UserError(
+            "There is no folder given. Give --data.images DIR --data.labels DIR, "
+            "or --data.root, a folder that holds images/ and labels/."
+        )
+    if root and (preset := PRESETS.get(dataset)):
+        if preset.photographs:
+            return _with_arteries_and_veins(preset.photographs, root)
+        folders = Folders(root, sheets=[root / n for n in preset.sheets], codings=preset.codings)
+    samples, held = find_own(folders, targets)
+    training = tuple(sample.id for sample in samples if sample.id not in held)
+    return samples, {"own test folder" if held else WHOLE: training}, len(samples)
+
+
+def _with_arteries_and_veins(dataset: str, root: Path) -> Found:
+    beside = Folders(default_root(FOLDERS[dataset], root.absolute().parent))
+    samples, splits, count = _find(dataset, beside, ())
+    named = {pairing_name((), sample.image): sample for sample in samples}
+    labels = pair(images_below(root), {name: sample.image for name, sample in named.items()})
+    samples = [
+        replace(sample, labels={ARTERY_VEIN.name: labels[name]}, second={})
+        for name, sample in named.items()
+        if name in labels
+    ]
+    return samples, splits, count
+
+
+def _with_implied_labels(sample: Sample) -> Sample:
+    """Every sample shows a fundus, and one whose vessels an expert could trace is clear enough."""
+    implied = {PICTURE.name: PICTURE.classes.index("fundus")}
+    implied |= {CLARITY.name: CLARITY.classes.index("fair")} if VESSELS.name in sample.labels else {}
+    return replace(sample, labels={**implied, **sample.labels})
+
+
 def open_split(
     dataset: str,
-    root: str | Path | None = None,
+    root: str | Path | Folders | None = None,
     split: str | None = None,
     targets: Sequence[Target] = (VESSELS,),
 ) -> Split:
-    """`split` is one that the dataset names, or `fold:K/N` for the Kth of N folds by subject."""
+    """`split` is one that the dataset names, `fold:K/N` or `first:N`, which count subjects."""
     dataset = dataset_name(dataset)
-    folder = Path(root).expanduser() if root else None
-    if dataset == OWN_FOLDER:
-        if folder is None or not folder.is_dir():
-            raise UserError(
-                f"There is no folder {folder or 'given'}. "
-                "Give --data.root, a folder that holds images/ and labels/."
-            )
-        samples, held = find_own(folder, targets)
-        everything = tuple(sample.id for sample in samples)
-        name = "own test folder" if held else "whole folder"
-        splits = {name: tuple(id for id in everything if id not in held)}
-    else:
-        layout = LAYOUTS[dataset]
-        samples = find_public(dataset, folder or default_root(layout))
-        everything, splits = layout.ids, dict(layout.splits)
-
-    name = split or next(iter(splits))
-    training_ids = set(splits[name]) if name in splits else _outside_fold(samples, name, [*splits])
-    training = [sample for sample in samples if sample.id in training_ids]
+    folders = root if isinstance(root, Folders) else Folders(as_path(root))
+    samples, splits, count = _find(dataset, folders, targets)
+    if PICTURE in targets:
+        samples = [*map(_with_implied_labels, samples)]
+    name = split or (PRESETS[dataset].split if dataset in PRESETS else None) or next(iter(splits))
+    training_ids = set(splits[name]) if name in splits else _by_subject(samples, name, [*splits])
     test = [sample for sample in samples if sample.id not in training_ids]
-    if name == "whole folder":
+    # A copy of a test image, or that person's other eye, would flatter the score.
+    tested = {sample.subject for sample in test}
+    training = [s for s in samples if s.id in training_ids and s.subject not in tested]
+    if name == WHOLE:
         test = samples
-    if len(samples) < len(everything):
-        name += f", with only {len(samples)} of the dataset's {len(everything)} images"
+    if left_out := len(training_ids & {sample.id for sample in samples}) - len(training):
+        name += f", less {left_out} training images of test subjects"
+    if len(samples) < count:
+        name += f", with only {len(samples)} of the dataset's {count} images"
     return Split(dataset, name, training, test)
 
 
-def _outside_fold(samples: list[Sample], split: str, named: list[str]) -> set[str]:
+def _by_subject(samples: list[Sample], split: str, named: list[str]) -> set[str]:
     subjects = list(dict.fromkeys(sample.subject for sample in samples))
-    match = re.fullmatch(r"fold:(\d+)/(\d+)", split)
-    if (
-        not match
-        or not 1 <= int(match[1]) <= int(match[2])
-        or not 1 < int(match[2]) <= len(subjects)
-    ):
+    fold, first = re.fullmatch(r"fold:(\d+)/(\d+)", split), re.fullmatch(r"first:(\d+)", split)
+    if first and 0 < int(first[1]) < len(subjects):
+        held = set(subjects[int(first[1]) :])
+    elif fold and 1 <= int(fold[1]) <= int(fold[2]) and 1 < int(fold[2]) <= len(subjects):
+        held = set(subjects[int(fold[1]) - 1 :: int(fold[2])])
+    else:
         raise UserError(
-            f"There is no split '{split}'. Choose {', '.join(named)}, "
-            f"or fold:K/N with K from 1 to N and N from 2 to {len(subjects)}."
+            f"There is no split '{split}'. Choose {', '.join(named)}; fold:K/N with K from 1 to N "
+            f"and N from 2 to {len(subjects)}; or first:N to train on the first N subjects."
         )
-    held = set(subjects[int(match[1]) - 1 :: int(match[2])])
     return {sample.id for sample in samples if sample.subject not in held}
 
 

@@ -2,25 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import torch
-from jsonargparse.typing import ClosedUnitInterval, NonNegativeInt, PositiveFloat, PositiveInt
+from jsonargparse.typing import ClosedUnitInterval, NonNegativeInt, OpenUnitInterval, PositiveFloat, PositiveInt
 from lightning import LightningDataModule
 from torch.utils.data import DataLoader, DistributedSampler
 
 from retinaseg.data.catalogue import Split, hold_out, open_split, require_test_labels
-from retinaseg.data.layouts import dataset_name
+from retinaseg.data.layouts import OWN_FOLDER, dataset_name
+from retinaseg.data.own_folder import Folders, as_path
 from retinaseg.data.pool import PoolImage, TrainingImage
 from retinaseg.data.samples import Case, Sample, load_case
 from retinaseg.data.sampling import Batches, Geometry, PatchSampler, WholeImageSampler
 from retinaseg.data.sharding import Shard
+from retinaseg.data.variations import narrowed, regraded, with_dim_disc
 from retinaseg.errors import UserError
 from retinaseg.imaging.likeness import Gallery
 from retinaseg.imaging.preprocess import Preprocessing
-from retinaseg.targets import VESSELS, Target
+from retinaseg.targets import DISC, DISC_CENTRE, PICTURE, VESSELS, Target
 from retinaseg.threads import cpu_count, in_threads
 
 
@@ -29,7 +30,7 @@ class Source:
     """A dataset to train on, among others.
 
     Args:
-        dataset: drive, stare, chase, hrf, or folder for your own.
+        dataset: A public dataset's name, or folder for your own.
         root: Its folder.
         images: Its training split, or all of it.
         weight: Its share of the patches, relative to the other sources.
@@ -52,13 +53,23 @@ class EpochPlan:
     share: float = 1.0
 
 
+def _absolute(typed: Any) -> Any:
+    if isinstance(typed, dict):
+        return {name: _absolute(each) for name, each in typed.items()}
+    return (path := as_path(typed)) and str(path.resolve())
+
+
 class FundusDataModule(LightningDataModule):
     """Patches or whole images for training, and whole images for validation and test.
 
     Args:
-        dataset: drive, stare, chase, hrf, or folder for your own images/ and labels/.
+        dataset: drive, stare, chase, hrf, rite, hrf-av, idrid, drishti, deepdrid; or folder.
         root: The dataset's folder. By default $RETINASEG_DATA/<NAME>, else ./data/<NAME>.
-        split: One that the dataset names, such as 8/20 for chase; or fold:K/N.
+        images: Your own folder of photographs, in place of `dataset` and `root`.
+        labels: Their labels' folder; with several targets, a folder for each by name.
+        fov: Their FOV masks' folder, if there is one.
+        sheet: A sheet of your own images, with their labels, subjects and splits.
+        split: One that the dataset names, such as 8/20 for chase; or fold:K/N, or first:N.
         validation_subjects: How many subjects leave the training images for validation.
         train_on: Train on these in place of `dataset`. If it is not among them, its whole
             training split is the validation set.
@@ -68,6 +79,7 @@ class FundusDataModule(LightningDataModule):
         fov_diameter: The least and greatest FOV diameter that the network sees, in pixels.
             By default, the range of the training images, or of the weights that are fine-tuned.
         sampling: Train on patches; or on whole images, whatever `patch_size` says.
+        narrowest: Whole images are also cut to narrower fields, down to this share of their own.
         patch_size: The side of a patch, in pixels.
         patches_per_image: Drawn in an epoch from each image of the pool, over all devices.
         pool_size: Whole images augmented for an epoch. By default, each training image once.
@@ -83,6 +95,10 @@ class FundusDataModule(LightningDataModule):
         self,
         dataset: str | None = None,
         root: str | None = None,
+        images: str | None = None,
+        labels: str | dict[str, str] | None = None,
+        fov: str | None = None,
+        sheet: str | None = None,
         split: str | None = None,
         validation_subjects: NonNegativeInt = NonNegativeInt(2),
         train_on: list[Source] | None = None,
@@ -90,6 +106,7 @@ class FundusDataModule(LightningDataModule):
         preprocessing: Preprocessing | None = None,
         fov_diameter: tuple[PositiveFloat, PositiveFloat] | None = None,
         sampling: Literal["patches", "whole"] = "patches",
+        narrowest: OpenUnitInterval | None = None,
         patch_size: PositiveInt = PositiveInt(48),
         patches_per_image: PositiveInt = PositiveInt(200),
         pool_size: PositiveInt | None = None,
@@ -101,6 +118,10 @@ class FundusDataModule(LightningDataModule):
         num_workers: NonNegativeInt | None = None,
     ) -> None:
         super().__init__()
+        if images or sheet:
+            dataset = OWN_FOLDER
+        elif dataset and dataset != OWN_FOLDER and (labels or fov):
+            raise UserError("Give --data.images beside --data.labels or --data.fov.")
         if dataset is None:
             raise UserError(
                 "Name the data: give --config, such as dnet_drive.yaml, or --data.dataset."
@@ -114,10 +135,12 @@ class FundusDataModule(LightningDataModule):
         self.targets = tuple(targets or [VESSELS])
         if len({target.name for target in self.targets}) < len(self.targets):
             raise UserError("Give each of --data.targets a name of its own.")
+        self.own = {"images": images, "labels": labels, "fov": fov, "sheet": sheet}
         self.preprocessing: Preprocessing = preprocessing or "relative"
         self.names_preprocessing = preprocessing is not None
         self.fov_diameter: tuple[float, float] | None = fov_diameter
         self.sampling, self.copies = sampling, copies
+        self.narrowest = narrowest if narrowest and sampling == "whole" else 1.0
         is_augmented = augmentation != "none"
         self.geometry = Geometry(patch_size, warped if is_augmented else 0, zoom, is_augmented)
         self.patches_per_image, self.pool_size = patches_per_image, pool_size
@@ -136,11 +159,12 @@ class FundusDataModule(LightningDataModule):
 
     def identity(self) -> dict[str, Any]:
         """The options that find the same test images again."""
-        root = str(Path(self.root).expanduser().resolve()) if self.root else None
-        return {"dataset": self.dataset, "root": root, "split": self.split_name}
+        own = {name: _absolute(typed) for name, typed in self.own.items() if typed}
+        return {"dataset": self.dataset, "root": _absolute(self.root), "split": self.split_name} | own
 
     def setup(self, stage: str) -> None:
-        self.split: Split = open_split(self.dataset, self.root, self.split_name, self.targets)
+        folders = Folders.typed(self.targets, self.root, **self.own)  # type: ignore[arg-type]
+        self.split: Split = open_split(self.dataset, folders, self.split_name, self.targets)
         if stage == "test":
             require_test_labels(self.split)
         elif not self.images:
@@ -157,7 +181,8 @@ class FundusDataModule(LightningDataModule):
             case = load_case(sample, self.targets)
             if case.fingerprint in self.seen or held_out.holds(case.likeness):
                 raise UserError(f"{sample.image} repeats a validation image. Remove one.")
-            image = TrainingImage.of(case, self.fov_diameter or (0, np.inf), style)
+            low, high = np.divide(self.fov_diameter or (0, np.inf), self.narrowest)
+            image = TrainingImage.of(case, (low, high), style)
             return case.fingerprint, case.likeness.signature(), image
 
         styles = [each.style or dataset_name(each.dataset) for each, own in groups for _ in own]
@@ -175,13 +200,13 @@ class FundusDataModule(LightningDataModule):
         chances = [source.weight / len(own) for source, own in groups for _ in own]
         self.chances = np.divide(chances, sum(chances))
         # The margin keeps other photographs from the same camera at their own scale.
-        diameters = [image.diameter for image in self.images]
+        diameters = [image.diameter * self.narrowest for image in self.images]
         low, high = self.fov_diameter or (0.97 * min(diameters), 1.03 * max(diameters))
         self.diameters = (round(float(low), 1), round(float(high), 1))
         self.sampler = PatchSampler(self.geometry)
         if self.sampling == "whole":
             side = max(max(image.inside.shape) for image in self.images)
-            self.sampler = WholeImageSampler(replace(self.geometry, size=side))
+            self.sampler = WholeImageSampler(replace(self.geometry, size=int(side * self.narrowest)))
 
     def _training_groups(self) -> tuple[list[tuple[Source, list[Sample]]], list[Sample]]:
         """Each source with its images, and the validation images."""
@@ -215,6 +240,7 @@ class FundusDataModule(LightningDataModule):
             # An Augmenter holds a random stream, so threads cannot share one.
             augmenter = Augmenter(self.augmentation)
             image = self._rescaled(image, rng) if plan.sampler.rescales else image
+            image = self._varied(image, rng)
             return PoolImage(image, augmenter, self.preprocessing, rng, self.copies > 0)
 
         picked = self._pick(rng, plan.sampler)
@@ -239,6 +265,14 @@ class FundusDataModule(LightningDataModule):
             return image
         low, high = np.log(self.diameters) + np.log((0.9, 1.4))
         return image.zoomed(np.exp(rng.uniform(low, high)) / image.diameter)
+
+    def _varied(self, image: TrainingImage, rng: np.random.Generator) -> TrainingImage:
+        if self.narrowest < 1:
+            image = narrowed(image, self.narrowest, rng)
+        has_disc = DISC in image.labels or DISC_CENTRE in image.labels
+        if has_disc and self.augmentation == "strong" and rng.random() < 0.25:
+            image = with_dim_disc(image, rng)
+        return regraded(image, rng) if PICTURE in self.targets else image
 
     def _place(self) -> tuple[int, int]:
         return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)

@@ -147,3 +147,48 @@ def poorer_copy(photograph: np.ndarray, rng: Generator) -> np.ndarray:
         saved = cv2.imencode(".jpg", copy[..., ::-1], quality)[1]
         copy = np.asarray(cv2.imdecode(saved, cv2.IMREAD_COLOR_RGB))
     return resize(copy, photograph.shape)
+
+
+def mean_over(image: np.ndarray, where: np.ndarray, sigma: float) -> np.ndarray:
+    """A local mean of the pixels in `where` alone."""
+    weight, side = where.astype(np.float32), (2 * round(1.7 * sigma) + 1,) * 2
+    total = cv2.blur(cv2.blur(image * weight[..., None], side), side)
+    return total / (cv2.blur(cv2.blur(weight, side), side)[..., None] + 1e-6)
+
+
+def dim_disc(
+    photograph: np.ndarray, disc: np.ndarray, inside: np.ndarray, level: float, softness: float
+) -> np.ndarray:
+    """8-bit RGB whose disc has `level` times the brightness around it. Its vessels stay."""
+    image, radius = photograph.astype(np.float32), np.sqrt(disc.sum() / np.pi)
+    beyond = cv2.distanceTransform((~disc).view(np.uint8), cv2.DIST_L2, 3) / radius
+    around = mean_over(image, (beyond > 0.3) & (inside > 0), radius)
+    own = np.where(disc[..., None], *(mean_over(image, each & (inside > 0), radius / 5) for each in (disc, ~disc)))
+    share = cv2.GaussianBlur(disc.astype(np.float32), (0, 0), softness * radius / 2)[..., None]
+    evened = image * ((around + 2) / (own + 2)) ** (1.5 - 3 * beyond).clip(0, 1)[..., None]
+    return cv2.convertScaleAbs(evened * level**share)
+
+
+def ruin(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """Blurred, veiled or left in the dark, until only the widest vessels show."""
+    side, way = max(image.shape), rng.integers(4)
+    blur = rng.uniform(0.009, 0.03) if way == 0 else rng.uniform(0.002, 0.008)
+    image = cv2.GaussianBlur(image, (0, 0), blur * side)
+    if way == 1:
+        veil = cv2.blur(image, (side // 4,) * 2) + rng.uniform(0, 0.3)
+        image = veil + (image - veil) * rng.uniform(0.08, 0.25)
+    elif way > 1:
+        field = smooth_field(image.shape, 3, rng)
+        lost = ((field - np.quantile(field[::8, ::8], rng.uniform(0.1, 0.4))) * 3).clip(0, 1)
+        image = _mix(image, np.full(3, 0.02 if way == 2 else rng.uniform(0.6, 1)), 0.97 * lost)
+    return image + rng.standard_normal(image.shape, np.float32) * np.float32(rng.uniform(0, 0.01))
+
+
+def contrast_filter(image: np.ndarray, inside: np.ndarray, rng: Generator) -> np.ndarray:
+    """The local mean taken away, or each channel equalised, as some archives store photographs."""
+    if rng.random() < 0.6:
+        local = mean_over(image, inside, max(image.shape) / rng.uniform(20, 70))
+        return (0.5 + rng.uniform(2, 5) * (image - local)).clip(0, 1)
+    equaliser = cv2.createCLAHE(rng.uniform(2, 6), (8, 8))
+    planes = cv2.split(cv2.convertScaleAbs(image, alpha=255))
+    return cv2.merge([equaliser.apply(plane) for plane in planes]) / np.float32(255)

@@ -1,48 +1,41 @@
-"""Points and grades, which come as a table with a row for each image."""
+"""Points and grades, which come in a sheet with a row for each image."""
 
-import csv
-import math
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from retinaseg.data.labels import Label
 from retinaseg.errors import UserError
+from retinaseg.sheets import Row, column_key
 from retinaseg.targets import Target
 
 
-def read_label_table(path: Path, target: Target) -> dict[str, Label]:
-    """Each row's label, by its `image` cell."""
-    columns = ("image", "x", "y") if target.kind == "point" else ("image", "grade")
+@dataclass(frozen=True)
+class Coding:
+    """The column that holds a target, if not its own name; and the class that each code means."""
+
+    column: str
+    classes: Mapping[str, str] = field(default_factory=dict)
+
+
+def label_columns(row: Row, target: Target, coding: Coding) -> list[str]:
+    """Those of this sheet that hold the target: none, one for a grade, or two for a point."""
+    named = [f"{coding.column}_{axis}" for axis in "xy"]
+    choices = [named, ["x", "y"]] if target.kind == "point" else [[coding.column], ["grade"]]
+    is_own_sheet, present = row.sheet.stem.lower() == target.name, {*map(column_key, row.cells)}
+    found = next((each for each in choices[: 1 + is_own_sheet] if present.issuperset(each)), [])
+    if is_own_sheet and not found:
+        raise UserError(f"{row.sheet} needs the columns image, {', '.join(choices[1])}.")
+    return found
+
+
+def read_cells(row: Row, columns: list[str], target: Target, coding: Coding) -> Label:
     try:
-        header, *rows = [*csv.reader(path.read_text("utf-8-sig").splitlines())] or [[]]
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from None
-    header = [cell.strip().lower() for cell in header]
-    if not set(columns) <= set(header):
-        raise UserError(f"{path} needs the columns {', '.join(columns)}, with commas between.")
-    labels: dict[str, Label] = {}
-    for line, row in enumerate(rows, start=2):
-        if not any(map(str.strip, row)):
-            continue
-        cells = dict(zip(header, row, strict=False))
-        image, *values = (cells.get(column, "").strip() for column in columns)
-        if image in labels:
-            raise UserError(f"{path}, line {line}: {image} has a row already. Keep one.")
-        try:
-            if any(row[len(header) :]):
-                raise ValueError
-            labels[image] = _label(values, target)
-        except ValueError:
-            wanted = " or ".join(target.classes) or "x and y in pixels, or neither if out of view"
-            raise UserError(f"{path}, line {line}: give {wanted}.") from None
-    return labels
-
-
-def _label(values: list[str], target: Target) -> Label:
-    if target.kind == "grade":
-        return target.classes.index(values[0].lower())
-    if not any(values):
-        return None
-    x, y = map(float, values)
-    if not math.isfinite(x + y):
-        raise ValueError
-    return x, y
+        if target.kind == "grade":
+            code = row[columns[0]].lower()
+            return target.classes.index(coding.classes.get(code, code))
+        x, y = columns
+        return (row.number(x), row.number(y)) if row[x] or row[y] else None
+    except ValueError:
+        wanted = " or ".join(coding.classes or target.classes)
+        wanted = wanted or "x and y in pixels, or neither if out of view"
+        raise UserError(f"{row.place}: give {wanted}.") from None

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from retinaseg.errors import UnreadableImage, UserError
-from retinaseg.imaging.masks import brightest_channel, marked, shows_a_picture
+from retinaseg.imaging.masks import artery_vein_codes, brightest_channel, marked, shows_a_picture
 from retinaseg.imaging.reading import read_turned
 from retinaseg.imaging.view import View
-from retinaseg.targets import Target
+from retinaseg.targets import ARTERY_VEIN, Target
 
 # In a map of classes, a pixel that was given none.
 UNLABELLED = 255
@@ -54,8 +54,11 @@ def read_mask(path: Path, shape: tuple[int, ...]) -> np.ndarray:
 def read_classes(path: Path, shape: tuple[int, ...], target: Target) -> np.ndarray:
     pixels = read_like(path, shape)
     numbers = brightest_channel(pixels)
+    is_grey = (pixels == numbers[..., None]).all()
+    if target == ARTERY_VEIN and not is_grey and not shows_a_picture(numbers):
+        return artery_vein_codes(pixels)
     known = np.isin(numbers, [*range(target.channels), UNLABELLED])
-    if not known.all() or (pixels != numbers[..., None]).any():
+    if not known.all() or not is_grey:
         raise UserError(
             f"{path} is no map of {target.name}. Save it in grey, with 0 to {target.channels - 1} "
             f"for {', '.join(target.classes)}, and {UNLABELLED} where there is no label."

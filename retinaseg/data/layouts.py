@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from retinaseg.data.presets import PRESETS
 from retinaseg.errors import UserError
 
 
@@ -143,16 +144,17 @@ LAYOUTS = {
     ),
 }
 OWN_FOLDER = "folder"
+FOLDERS = {name: each.folder for known in (LAYOUTS, PRESETS) for name, each in known.items()}  # type: ignore[attr-defined]
 
 
 def dataset_name(typed: str) -> str:
     """`CHASE_DB1`, `Chase` and `chase` are one dataset."""
-    for name, layout in LAYOUTS.items():
-        if typed.lower() in (name, layout.folder.lower(), layout.folder.lower().replace("_", "")):
+    for name, folder in FOLDERS.items():
+        if typed.lower() in (name, folder.lower(), folder.lower().replace("_", "")):
             return name
     if typed.lower() == OWN_FOLDER:
         return OWN_FOLDER
     raise UserError(
-        f"There is no dataset '{typed}'. Choose {', '.join(LAYOUTS)}, "
+        f"There is no dataset '{typed}'. Choose {', '.join(FOLDERS)}, "
         f"or '{OWN_FOLDER}' for your own images."
     )

@@ -6,6 +6,7 @@ import numpy as np
 # A file whose whole numbers span no more than this holds codes of classes.
 MOST_CODES = 16
 STEPS = 8
+ARTERY, VEIN, UNNAMED = 1, 2, 255
 
 
 def brightest_channel(pixels: np.ndarray) -> np.ndarray:
@@ -48,3 +49,11 @@ def _faintest_class(level: np.ndarray, low: float, span: float) -> float:
         if own.sum() > least and is_clear[own].mean() > 0.7:
             return float(np.median(heights[own]))
     return span
+
+
+def artery_vein_codes(pixels: np.ndarray) -> np.ndarray:
+    """Red is ARTERY and blue VEIN. Any other colour, as of a crossing, is UNNAMED."""
+    level = brightest_channel(pixels)
+    red, green, blue = np.moveaxis(pixels > level[..., None] * 0.6, 2, 0)
+    codes = np.where(green | (red & blue), UNNAMED, np.where(red, ARTERY, VEIN)).astype(np.uint8)
+    return codes * marked(level)

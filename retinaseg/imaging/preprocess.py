@@ -5,8 +5,8 @@ from typing import Literal
 import cv2
 import numpy as np
 
-Preprocessing = Literal["relative", "red_green", "clahe"]
-CHANNELS: dict[Preprocessing, int] = {"relative": 4, "red_green": 3, "clahe": 1}
+Preprocessing = Literal["relative", "red_green", "clahe", "colour"]
+CHANNELS: dict[Preprocessing, int] = {"relative": 4, "red_green": 3, "clahe": 1, "colour": 3}
 
 
 def preprocess(image: np.ndarray, inside: np.ndarray, method: Preprocessing) -> np.ndarray:
@@ -14,6 +14,8 @@ def preprocess(image: np.ndarray, inside: np.ndarray, method: Preprocessing) -> 
     core = cv2.erode(inside, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))
     if not core[::3, ::3].any():
         return np.zeros((*inside.shape, CHANNELS[method]), np.float32)
+    if method == "colour":
+        return colour(image, core)
     # Blue differs most between cameras: in some, vessels are brighter than the retina.
     return clahe(image, core) if method == "clahe" else relative(image, core, CHANNELS[method])
 
@@ -48,6 +50,13 @@ def clahe(image: np.ndarray, inside: np.ndarray) -> np.ndarray:
     corrected = cv2.LUT(equalised, np.linspace(0, 1, 256, dtype=np.float32) ** (1 / 1.2))
     mean, deviation = (value.item() for value in cv2.meanStdDev(corrected, mask=inside))
     return ((corrected - mean) / (deviation + 1e-3) * inside)[..., None]
+
+
+def colour(image: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """Plain RGB, as a pretrained encoder expects, with half of its mean colour taken off."""
+    mean = np.array(cv2.mean(image, inside)[:3], np.float32)
+    centred = image - (mean + mean.mean()) / 2
+    return cv2.copyTo(centred * (4 / (mean.mean() + 10)), inside)
 
 
 def _median_inside(plane: np.ndarray, inside: np.ndarray) -> float:

@@ -60,7 +60,9 @@ class Point:
         """The centre of mass of the highest peak's upper half."""
         heat = heat * view.inside()
         peak = heat.argmax()
-        if heat.flat[peak] < LEAST_PEAK:
+        # A peak on the rim is the flank of one beyond it.
+        core = cv2.erode(view.inside(), np.ones((5, 5)), borderValue=(0,))
+        if heat.flat[peak] < LEAST_PEAK or not core.flat[peak]:
             return cls(None)
         above = heat - heat.flat[peak] / 2
         peaks = cv2.connectedComponents((above > 0).view(np.uint8))[1]

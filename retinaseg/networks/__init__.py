@@ -5,8 +5,9 @@ from retinaseg.networks.cas import CAS
 from retinaseg.networks.compact import Compact
 from retinaseg.networks.dnet import DNet
 from retinaseg.networks.nin import NIN
+from retinaseg.networks.resnet import ResNet
 from retinaseg.networks.unet import UNet
 
-__all__ = ["CAS", "NIN", "REGISTRY", "Compact", "DNet", "Network", "UNet"]
+__all__ = ["CAS", "NIN", "REGISTRY", "Compact", "DNet", "Network", "ResNet", "UNet"]
 
-REGISTRY: dict[str, type[Network]] = {"dnet": DNet, "unet": UNet, "cas": CAS, "compact": Compact}
+REGISTRY: dict[str, type[Network]] = {"dnet": DNet, "unet": UNet, "cas": CAS, "compact": Compact, "resnet": ResNet,}

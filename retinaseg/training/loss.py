@@ -34,6 +34,7 @@ class Loss:
         distance: The L2 distance between probabilities and labels, as a root mean square.
         penalty: λ, on the sum of the squared kernel weights.
         centreline: The missed share of a mask's centreline, a topology term.
+        background: The weight of pixels in the first of a map's classes.
         summed: Sum over the pixels in place of the means, as D-Net's eq. 8 does.
     """
 
@@ -41,6 +42,7 @@ class Loss:
     distance: NonNegativeFloat = NonNegativeFloat(0)
     penalty: NonNegativeFloat = NonNegativeFloat(0)
     centreline: NonNegativeFloat = NonNegativeFloat(0)
+    background: NonNegativeFloat = NonNegativeFloat(1)
     summed: bool = False
 
     def __call__(
@@ -63,6 +65,8 @@ class Loss:
 
     def _of_map(self, target: Target, logits: Tensor, label: Tensor, weight: Tensor) -> Tensor:
         """Of a mask, a map of classes, or a point's heat map."""
+        if target.classes:
+            weight = weight * (1 - (1 - self.background) * label[:, :1])
         pixels = 1 if self.summed else weight.sum().clamp(min=1)
         if target.classes:
             loss = -(weight * label * logits.log_softmax(1)).sum() / pixels

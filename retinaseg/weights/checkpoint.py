@@ -133,6 +133,7 @@ def save_for_sharing(weights: Weights, path: Path) -> None:
         PREFIX + name: tensor.half() if tensor.ndim > 1 else tensor
         for name, tensor in weights.network.state_dict().items()
     }
-    spec = weights.spec() | {"data": weights.data | {"root": None}}
+    data = {key: weights.data.get(key) for key in ("dataset", "split")} | {"root": None}
+    spec = weights.spec() | {"data": data}
     with replacing(path) as scratch, scratch.open("wb") as file:
         torch.save({KEY: spec, "state_dict": state}, file)

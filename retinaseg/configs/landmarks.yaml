@@ -1,0 +1,36 @@
+# The shipped weights `landmarks`: the disc's outline and centre, and the fovea.
+model:
+  class_path: SingleNetwork
+  init_args:
+    network:
+      class_path: ResNet
+      init_args:
+        out_channels: 3
+        widths: [96, 96, 96]
+        ascents: 4
+        encoder: resnet18/model.safetensors
+    optimisation: {lr: 0.006, weight_decay: 0.05}
+    loss: {dice: 0.1}
+    threshold: 0.5
+data:
+  dataset: idrid
+  validation_subjects: 0
+  train_on:
+    - {dataset: idrid, weight: 5}
+    - {dataset: drishti}
+  targets:
+    - {name: disc}
+    - {name: disc_centre, kind: point}
+    - {name: fovea, kind: point}
+  preprocessing: colour
+  fov_diameter: [256, 256]
+  sampling: whole
+  narrowest: 0.55
+  augmentation: strong
+  pool_size: 400
+  patches_per_image: 2
+  batch_size: 8
+  warped: 0.3
+  zoom: 1.1
+trainer:
+  max_epochs: 24

@@ -1,0 +1,38 @@
+# The shipped weights `quality`: the graders' verdicts, and what kind of picture it is.
+model:
+  class_path: SingleNetwork
+  init_args:
+    network:
+      class_path: ResNet
+      init_args:
+        out_channels: 9
+        blocks: 5
+        widths: [64]
+        ascents: 0
+        decoder: 64
+        encoder: resnet18/model.safetensors
+    optimisation: {lr: 0.002, weight_decay: 0.05}
+data:
+  dataset: deepdrid
+  validation_subjects: 0
+  train_on:
+    - {dataset: deepdrid, weight: 24}
+    - {dataset: idrid, weight: 2}
+    - {dataset: drive}
+    - {dataset: stare}
+    - {dataset: chase}
+    - {dataset: hrf}
+  targets:
+    - {name: overall, kind: grade, classes: [bad, good]}
+    - {name: clarity, kind: grade, classes: [poor, fair]}
+    - {name: picture, kind: grade, classes: [fundus, other, ultra_wide, negative, swapped]}
+  preprocessing: colour
+  fov_diameter: [256, 256]
+  sampling: whole
+  narrowest: 0.7
+  pool_size: 800
+  patches_per_image: 1
+  batch_size: 16
+  warped: 0
+trainer:
+  max_epochs: 12

@@ -1,0 +1,76 @@
+"""Training images made into other fields, other discs and other grades, with labels to match."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from retinaseg.data import degrade, impostors
+from retinaseg.data.pool import LabelPlanes, TrainingImage
+from retinaseg.targets import CLARITY, DISC, DISC_CENTRE, OVERALL, PICTURE, Target
+
+# A point's heat map has this level at the edge of a typical disc.
+HEAT_AT_DISC_EDGE = 10
+
+
+def narrowed(image: TrainingImage, narrowest: float, rng: Generator) -> TrainingImage:
+    """What a camera with a narrower angle would see, at `narrowest` of the image's scale."""
+    if rng.random() < 0.4:
+        return image.zoomed(narrowest)
+    share, shape = rng.uniform(narrowest, 0.95), np.array(image.inside.shape)
+    side, angle = round(share * image.diameter), rng.uniform(0, 2 * np.pi)
+    offset = (image.diameter - side) / 2 * rng.uniform(0.3, 1.3) * np.array([np.sin(angle), np.cos(angle)])
+    aperture = np.zeros_like(image.inside)
+    y, x = np.rint(shape / 2 + offset).astype(int).tolist()
+    if rng.random() < 0.85:
+        cv2.circle(aperture, (x, y), side // 2, (1,), cv2.FILLED)
+    else:
+        across, down = int(0.4 * side), int(0.3 * side)
+        cv2.rectangle(aperture, (x - across, y - down), (x + across, y + down), (1,), cv2.FILLED)
+    inside = image.inside & aperture
+    left, top, width, height = cv2.boundingRect(inside)
+    box = np.s_[top : top + height, left : left + width]
+    # A grader's verdict was on the whole field.
+    labels = {t: planes.map(lambda p: p[box]) for t, planes in image.labels.items() if t != OVERALL}
+    cut = TrainingImage(image.photograph[box], inside[box], labels, image.region[box], side, image.style)
+    return cut.zoomed(narrowest / share)
+
+
+def with_dim_disc(image: TrainingImage, rng: Generator) -> TrainingImage:
+    """The disc no brighter than the retina, or darker, as a scanning laser shows it."""
+    if DISC in image.labels:
+        disc = image.labels[DISC].channels[0] > 127
+    else:
+        disc = image.labels[DISC_CENTRE].channels[0] > HEAT_AT_DISC_EDGE
+    if disc.sum() < 20:
+        return image
+    dimmed = degrade.dim_disc(image.photograph, disc, image.inside, rng.uniform(0.35, 1.1), rng.uniform(0.1, 0.4))
+    return replace(image, photograph=dimmed)
+
+
+def regraded(image: TrainingImage, rng: Generator) -> TrainingImage:
+    """Mostly the photograph itself, from another camera; else ruined, or no fundus photograph."""
+    kind = rng.choice(["same", "ruined", *impostors.MAKERS], p=(0.66, 0.12, 0.11, 0.05, 0.03, 0.03))
+    photograph, inside = image.photograph.astype(np.float32) / 255, image.inside
+    labels = dict(image.labels)
+    if kind in impostors.MAKERS:
+        photograph, inside = impostors.MAKERS[kind](photograph, inside, rng)
+        labels = {PICTURE: _grade(PICTURE, kind, inside)}
+    elif kind == "ruined":
+        photograph = degrade.ruin(photograph, rng)
+        worst = {OVERALL: "bad", CLARITY: "poor"}
+        labels |= {t: _grade(t, name, inside) for t, name in worst.items() if t in labels}
+    elif rng.random() < 0.06:
+        photograph = degrade.contrast_filter(photograph, inside, rng)
+        labels.pop(OVERALL, None)
+    if kind in ("same", "ruined") and rng.random() < 0.25:
+        photograph = degrade.recolour(photograph, rng)
+    photograph = cv2.convertScaleAbs(photograph.clip(0), alpha=255 / max(0.02, np.percentile(photograph[::4, ::4], 99.8)))
+    region = inside * np.uint8(255)
+    return replace(image, photograph=photograph, inside=inside, labels=labels, region=region)
+
+
+def _grade(target: Target, name: str, inside: np.ndarray) -> LabelPlanes:
+    planes = [np.full_like(inside, 255 * (each == name)) for each in target.classes]
+    return LabelPlanes(planes, inside * np.uint8(255))
