@@ -74,6 +74,8 @@ class View:
         """A map of the view in the frame, 0 outside the FOV."""
         frame = np.zeros(self.fov.shape, np.float32)
         box = self.fov.box
-        restored = resize(probability, self.box_shape).clip(0, 1)
+        # Sampled, not averaged: a mean would take the thinnest vessels out of a coarse frame.
+        size = self.box_shape[::-1]
+        restored = cv2.resize(probability, size, interpolation=cv2.INTER_CUBIC).clip(0, 1)
         np.multiply(restored, self.fov.mask()[box], out=frame[box])
         return frame
