@@ -3,17 +3,17 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from retinaseg.errors import UnreadableImage, UserError
 
 if TYPE_CHECKING:
     from retinaseg.cas.predictor import Form
     from retinaseg.cohort.job import Output
-    from retinaseg.cohort.pipeline import Summary
+    from retinaseg.cohort.summaries import Summary
     from retinaseg.inference.predictor import Predictor
 
-__all__ = ["UnreadableImage", "UserError", "load", "predict"]
+__all__ = ["UnreadableImage", "UserError", "analyse", "load", "predict"]
 __version__ = "0.2.0"
 
 
@@ -23,6 +23,7 @@ def load(
     threshold: float | None = None,
     flips: bool | None = None,
     form: "Form | None" = None,
+    style: str | None = None,
     device: str | None = None,
 ) -> "Predictor":
     """Open shipped weights by name, or a checkpoint file; then call `.segment(image)`.
@@ -32,13 +33,40 @@ def load(
         threshold: Replaces the threshold stored with the weights.
         flips: Average over the four mirror images. By default, as stored with the weights.
         form: For CAS: "fast", "published", or its "pretrained" U-Net alone.
+        style: Draw vessels as this dataset's labellers do, such as "drive".
         device: Such as "cpu" or "cuda:1". By default, a GPU if there is one.
     """
     # Imported here, so that `import retinaseg` and the light commands do not wait for torch.
     from retinaseg.inference.engine import Engine
     from retinaseg.model import Model
 
-    return Model.open(weights, threshold, flips, form).predictor(Engine.on(device))
+    return Model.open(weights, threshold, flips, form, style).predictor(Engine.on(device))
+
+
+def analyse(
+    photos: Any,
+    *,
+    mask: Any = None,
+    weights: str | os.PathLike[str] = "default",
+    anatomy: Iterable[str | os.PathLike[str]] = (),
+    pixel_size_um: float | None = None,
+    min_quality: float | None = None,
+    accept_all: bool = False,
+    device: str | None = None,
+    **options: Any,
+) -> Any:
+    """Find and measure all that `predict` does, without writing anything.
+
+    Args:
+        photos: A file or an array gives one `Analysis`. A list of them, a folder or a sheet gives
+            a sequence, in which an unreadable photograph has the status "failed".
+        mask: For one photograph, its vessels as a file or an array, in place of the network's.
+        options: Those of `load`. The others are those of the command `predict`.
+    """
+    from retinaseg.analysis import analyse
+
+    job = {"pixel_size_um": pixel_size_um, "min_quality": min_quality, "accept_all": accept_all}
+    return analyse(photos, mask, weights, anatomy, device, job, options)
 
 
 def predict(
@@ -46,22 +74,31 @@ def predict(
     out: str | os.PathLike[str] = "predictions",
     *,
     weights: str | os.PathLike[str] = "default",
+    anatomy: Iterable[str | os.PathLike[str]] = (),
     save: "Iterable[Output] | None" = None,
     pixel_size_um: float | None = None,
+    min_quality: float | None = None,
+    accept_all: bool = False,
     overwrite: bool = False,
-    threshold: float | None = None,
-    flips: bool | None = None,
-    form: "Form | None" = None,
     device: str | None = None,
     batch_size: int = 1,
+    **options: Any,
 ) -> "Summary":
     """Do what the command `retinaseg predict` does, with its options and those of `load`."""
     from retinaseg.cohort.job import Job
-    from retinaseg.cohort.pipeline import begin, finish, process
+    from retinaseg.cohort.listing import find_photos
+    from retinaseg.cohort.pipeline import run
     from retinaseg.inference.engine import Engine
-    from retinaseg.model import Model
+    from retinaseg.team import Team
 
-    model, engine = Model.open(weights, threshold, flips, form), Engine.on(device, batch_size)
-    job = Job.asked(Path(out), model.weights.targets, save, pixel_size_um, overwrite)
-    found, _ = begin(job, Path(photos).expanduser(), model, engine)
-    return finish(job, found, list(process(job, found, model.predictor(engine))))
+    team, engine = Team.open(weights, anatomy, **options), Engine.on(device, batch_size)
+    job = Job.asked(
+        Path(out),
+        team.targets,
+        save,
+        pixel_size_um,
+        min_quality=min_quality,
+        accept_all=accept_all,
+        overwrite=overwrite,
+    )
+    return run(job, find_photos(Path(photos).expanduser())[0], team, engine)

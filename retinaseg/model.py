@@ -1,16 +1,21 @@
 """Weights as a user names them, with their options: what `test`, `predict` and `load` open."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from retinaseg.cas.predictor import DEFAULT_FORM, Form, form_of, in_form
+from retinaseg.data.layouts import FOLDERS
+from retinaseg.errors import UserError
 from retinaseg.inference.engine import Engine
 from retinaseg.inference.predictor import Predictor
 from retinaseg.inference.settings import FROM_AN_OPTION
 from retinaseg.weights import locate
 from retinaseg.weights.checkpoint import Weights, load_weights
+
+SHARED = "shared"
+NAMED_DATASETS = {folder.lower(): name for name, folder in FOLDERS.items()}
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,7 @@ class Model:
     path: Path
     weights: Weights
     form: Form | None
+    style: str | None = None
 
     @classmethod
     def open(
@@ -26,9 +32,12 @@ class Model:
         threshold: float | None = None,
         flips: bool | None = None,
         form: Form | None = None,
+        style: str | None = None,
     ) -> "Model":
         weights = load_weights(source).overridden(threshold, flips)
-        return cls(locate(source), weights, form_of(weights.network, form))
+        chosen = _style_of(weights, style)
+        weights = replace(weights, network=weights.network.in_style(chosen))
+        return cls(locate(source), weights, form_of(weights.network, form), chosen)
 
     def predictor(self, engine: Engine) -> Predictor:
         weights = self.weights
@@ -40,9 +49,23 @@ class Model:
         """What options can change about the results of one file of weights."""
         settings = self.weights.settings
         form = {"form": self.form} if self.form not in (None, DEFAULT_FORM) else {}
-        return {"threshold": settings.threshold, "flips": settings.flips} | form
+        style = {"style": self.style} if self.style else {}
+        return {"threshold": settings.threshold, "flips": settings.flips} | form | style
 
     def settings_with_sources(self) -> dict[str, dict[str, Any]]:
         source = "the default" if self.form == DEFAULT_FORM else FROM_AN_OPTION
         form = {"form": {"value": self.form, "source": source}} if self.form else {}
-        return self.weights.settings.with_sources() | form
+        style = {"style": {"value": self.style, "source": FROM_AN_OPTION}} if self.style else {}
+        return self.weights.settings.with_sources() | form | style
+
+
+def _style_of(weights: Weights, asked: str | None) -> str | None:
+    styles = {name.lower(): name for name in weights.network.styles}
+    if asked is None or asked.lower() == SHARED:
+        return None
+    name = NAMED_DATASETS.get(asked.lower(), asked.lower())
+    if name not in styles:
+        raise UserError(
+            f"These weights have no style '{asked}'. Choose {', '.join([SHARED, *styles.values()])}."
+        )
+    return styles[name]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from retinaseg.errors import UserError
-from retinaseg.imaging.files import sha256_of_file, write_bytes
+from retinaseg.imaging.files import read_json, sha256_of_file, write_bytes
 
 
 def refuse_to_replace(paths: Iterable[Path]) -> None:
@@ -22,22 +22,16 @@ class Ledger:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def _entries(self) -> dict[str, str]:
-        try:
-            return json.loads(self.path.read_bytes())
-        except (FileNotFoundError, ValueError):
-            return {}
-
     def lists(self, file: Path) -> bool:
-        return file.name in self._entries()
+        return file.name in read_json(self.path)
 
     def is_changed(self, file: Path) -> bool:
         """Also true of a file that was never noted."""
-        return file.exists() and sha256_of_file(file) != self._entries().get(file.name)
+        return file.exists() and sha256_of_file(file) != read_json(self.path).get(file.name)
 
     def note(self, *files: Path) -> None:
         """As they are now; one that is gone is forgotten."""
-        entries = self._entries()
+        entries = read_json(self.path)
         for file in files:
             entries.pop(file.name, None)
             entries |= {file.name: sha256_of_file(file)} if file.exists() else {}

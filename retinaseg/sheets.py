@@ -7,6 +7,7 @@ import math
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -16,6 +17,7 @@ SUFFIXES = (".csv", ".tsv", ".xlsx")
 MOST_BYTES = 200_000_000
 
 
+@cache
 def column_key(name: str) -> str:
     """`Pixel size um ` and `pixel_size_um` are one column."""
     return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", name).strip().lower())
@@ -32,6 +34,9 @@ class Row:
     def __getitem__(self, key: str) -> str:
         """A cell without its padding; empty if there is no such column."""
         return next((v.strip() for k, v in self.cells.items() if column_key(k) == key), "")
+
+    def has(self, key: str) -> bool:
+        return key in map(column_key, self.cells)
 
     @property
     def place(self) -> str:
@@ -81,7 +86,9 @@ def _text_lines(path: Path) -> list[list[str]]:
     # Where decimals have commas, spreadsheets put semicolons between the cells.
     first = re.sub('".*?"', "", text.lstrip().partition("\n")[0])
     try:
-        return [*csv.reader(io.StringIO(text, ""), delimiter=max(",;\t", key=first.count), strict=True)]
+        return [
+            *csv.reader(io.StringIO(text, ""), delimiter=max(",;\t", key=first.count), strict=True)
+        ]
     except csv.Error as error:
         raise UserError(f"{path} is not valid CSV ({error}). Check its quotes.") from None
 

@@ -13,6 +13,7 @@ Kind = Literal["mask", "classes", "point", "grade"]
 # A target names a folder of labels and a column of results.csv, where these mean something else.
 TAKEN = {"file", "image", "images", "status", "reason", "probability", "overlay"}
 TAKEN |= {"label", "labels", "mask", "masks", "fov", "report_mask", "report_photograph"}
+TAKEN |= {"measures", "report", "notes"}
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import cv2
@@ -29,3 +30,20 @@ def worker_count() -> int:
 def in_threads(function: Callable[..., Answer], *items: Iterable[Any]) -> list[Answer]:
     with ThreadPoolExecutor(worker_count()) as pool:
         return list(pool.map(function, *items))
+
+
+def in_order(
+    function: Callable[[Any], Answer], items: Iterable[Any], workers: int
+) -> Generator[Answer, None, None]:
+    """Answers as they come, with only a few worked out ahead, so that memory stays flat."""
+    pool = ThreadPoolExecutor(workers)
+    running: deque[Future[Answer]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > 2 * workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

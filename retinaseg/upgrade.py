@@ -31,7 +31,7 @@ def upgrade(kind: Kind, stored: Stored, origin: object = "The file") -> Stored:
     | manifest, record | a `predict` folder's retinaseg.json, and one of its .records/ |
     | scores | metrics.json as `metrics`, and the arrays of tallies.npz as `arrays` |
     """
-    stored = copy.deepcopy(stored)
+    stored = dict(stored) if kind == "record" else copy.deepcopy(stored)
     step, newest = STEPS[kind]
     if newest is None:
         step(stored)
@@ -91,6 +91,7 @@ def _model_options(options: Any) -> None:
 def _manifest(manifest: Stored) -> None:
     if manifest.get("form") == "fast":
         del manifest["form"]
+    manifest["targets"] = [VESSELS]
 
 
 def _record(record: Stored) -> None:

@@ -45,7 +45,7 @@ def in_form(weights: Weights, form: Form, engine: Engine) -> Predictor:
     return VotingPredictor(network, weights.settings, engine, form)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class VotedSegmentation(Segmentation):
     """The mask is the patches' majority vote, and the probability their mean."""
 
@@ -87,4 +87,4 @@ class VotingPredictor(Predictor):
         else:
             maps = routing.fast(image, self._evidence, self.experts, threshold)
         probability, votes = (plane[:height, :width].cpu().numpy() for plane in maps)
-        return VotedSegmentation(prepared.view, probability, threshold, votes)
+        return VotedSegmentation(prepared.view, probability, threshold, view_votes=votes)

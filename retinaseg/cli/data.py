@@ -23,7 +23,9 @@ def run(arguments: list[str]) -> int:
     options = parser.parse_args(arguments)
     name = dataset_name(options.name)
     if name not in LAYOUTS:
-        raise UserError(f"{name} cannot be downloaded here: lay it out as docs/data.md shows. `fit` checks it.")
+        raise UserError(
+            f"{name} cannot be downloaded here: lay it out as docs/data.md shows. `fit` checks it."
+        )
     layout = LAYOUTS[name]
     root = (options.root or default_root(layout.folder)).expanduser()
     if options.archive or not root.exists() or not any(root.iterdir()):

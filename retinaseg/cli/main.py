@@ -12,7 +12,8 @@ from retinaseg.errors import UserError
 
 UNEXPECTED = 70
 COMMANDS = {
-    "predict": "segment and measure a photograph, or a folder of them",
+    "predict": "segment and measure photographs: one, a folder or a sheet",
+    "measure": "measure corrected masks, or experts' or another tool's",
     "fit": "train a model",
     "test": "score a model on a dataset's test images",
     "score": "score any tool's probability maps or masks",

@@ -10,16 +10,16 @@ from retinaseg.cohort.listing import PhotoFile
 from retinaseg.cohort.pipeline import process
 from retinaseg.data.sharding import Shard
 from retinaseg.inference.engine import Engine
-from retinaseg.model import Model
+from retinaseg.team import Finder, Team
 from retinaseg.training.ranks import gather
 
 
 class PredictionModule(LightningModule):
     """Gives each rank its share of `photos`. A step waits for the next one to be done."""
 
-    def __init__(self, model: Model, job: Job, engine: Engine) -> None:
+    def __init__(self, team: Team, job: Job, engine: Engine) -> None:
         super().__init__()
-        self.model, self.job, self.engine = model, job, engine
+        self.team, self.job, self.engine = team, job, engine
         self.photos: list[PhotoFile] = []
         self.processed: list[str | None] = []
         self.progress: Generator[str | None, None, None] | None = None
@@ -28,7 +28,7 @@ class PredictionModule(LightningModule):
         # The first rank has listed the photographs and readied the folder.
         self.photos = self.trainer.strategy.broadcast(self.photos)
         shard = Shard(self.photos, lambda photo: photo, self.global_rank, self.trainer.world_size)
-        self.progress = process(self.job, shard.items, self.model.predictor(self.engine))
+        self.progress = process(self.job, shard.items, Finder(self.team, self.engine))
         return shard
 
     def transfer_batch_to_device(

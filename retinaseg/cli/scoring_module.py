@@ -10,8 +10,9 @@ from retinaseg.errors import UserError
 from retinaseg.evaluation.plots import error_picture
 from retinaseg.evaluation.tally import Tally
 from retinaseg.imaging.likeness import Gallery
-from retinaseg.model import Model
+from retinaseg.inference.findings import Findings
 from retinaseg.targets import VESSELS
+from retinaseg.team import Finder, Team
 from retinaseg.training.ranks import engine_of, gather
 
 
@@ -27,16 +28,19 @@ class ScoringModule(LightningModule):
     After a bad file, or one that the weights saw, images are only read, to name every such file.
     """
 
-    def __init__(self, model: Model, allows_seen: bool) -> None:
+    def __init__(self, team: Team, allows_seen: bool) -> None:
         super().__init__()
-        self.model, self.known, self.allows_seen = model, model.weights.seen, allows_seen
-        self.gallery = Gallery(model.weights.signatures.values())
+        self.team, self.allows_seen = team, allows_seen
+        self.names = [target.name for target in team.named.weights.targets]
+        used = [model.weights for model in team.needed_for(self.names)]
+        self.known = {fingerprint for weights in used for fingerprint in weights.seen}
+        self.gallery = Gallery(each for weights in used for each in weights.signatures.values())
         self.scored: list[Scored] = []
         self.seen: list[str] = []
         self.errors: list[str] = []
 
     def on_test_start(self) -> None:
-        self.predictor = self.model.predictor(engine_of(self.trainer))
+        self.finder = Finder(self.team, engine_of(self.trainer))
 
     def test_step(self, cases: list[Case | UserError]) -> None:
         for case in cases:
@@ -51,7 +55,8 @@ class ScoringModule(LightningModule):
 
     def _score(self, case: Case, is_seen: bool) -> Scored:
         start = perf_counter()
-        findings = self.predictor.find(case.photograph)
+        findings = Findings(case.photograph)
+        self.finder.add([(findings, self.names)])
         # Masks are made when first read, and that belongs to the time.
         masks = {target: findings[target.name].mask for target in case.labels if target.is_map}
         tally = Tally.of(case, findings.found, perf_counter() - start)

@@ -36,12 +36,13 @@ class Test(WeightsCommand):
 
     def instantiate_classes(self) -> None:
         self.source = self.ckpt_path or str(self._latest())
-        self.opened = self.open_model(self.source)
+        team = self.open_team(self.source)
+        self.opened, self.main = team.named, team.main
         weights = self.opened.weights
         self._complete_data(weights.data)
         self.start()
         self.datamodule.targets = weights.targets
-        self.model = ScoringModule(self.opened, self.options.allow_seen)
+        self.model = ScoringModule(team, self.options.allow_seen)
 
     def _latest(self) -> Path:
         for config in self.configs:
@@ -52,10 +53,14 @@ class Test(WeightsCommand):
     def _complete_data(self, trained: dict[str, Any]) -> None:
         """What the options leave open about the weights' own dataset comes from the weights."""
         data = self.options.data
+        if data.images or data.sheet:
+            return
         data.dataset = dataset_name(data.dataset or trained["dataset"])
         if data.dataset == trained["dataset"]:
             data.split = data.split or trained["split"]
             if data.dataset == OWN_FOLDER or Path(trained["root"] or "").exists():
+                for name in ("images", "labels", "fov", "sheet") if not data.root else ():
+                    data[name] = data[name] or trained.get(name)
                 data.root = data.root or trained["root"]
 
     def test(self, model: ScoringModule, datamodule: FundusDataModule) -> None:
@@ -86,8 +91,11 @@ class Test(WeightsCommand):
             "form": self.opened.form,
             "precision": self.trainer.precision,
             "seen_in_training": model.seen,
+            "style": self.main.style,
             "inference": self.opened.settings_with_sources(),
         }
+        if self.main is not self.opened:
+            protocol["vessels"] = {"name": self.main.path.name, "sha256": self.main.weights.sha256}
         tallies = [each.tally for each in model.scored]
         source = {"name": self.source, "sha256": weights.sha256}
         return Scorecard.of(tallies, settings.threshold, protocol, source)

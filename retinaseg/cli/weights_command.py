@@ -7,7 +7,7 @@ from lightning.pytorch.cli import LightningArgumentParser
 from retinaseg.cas.predictor import Form
 from retinaseg.cli.trainer_command import TrainerCommand
 from retinaseg.errors import UserError
-from retinaseg.model import Model
+from retinaseg.team import Team
 
 
 class WeightsCommand(TrainerCommand):
@@ -26,10 +26,18 @@ class WeightsCommand(TrainerCommand):
         add("--threshold", type=float | None, help="Replaces the one stored with the weights.")
         add("--flips", type=bool | None, nargs="?", const=True, help="Average over four flips.")
         add("--form", type=Form | None, help="For CAS; pretrained is its first U-Net alone.")
+        add("--style", type=str | None, help="Draw vessels as this dataset's labellers do.")
+        add(
+            "--anatomy",
+            type=list[str] | str,
+            default=[],
+            help="Other weights for arteries and veins, or the disc.",
+        )
 
-    def open_model(self, source: str) -> Model:
+    def open_team(self, source: str) -> Team:
         options = self.options
-        return Model.open(source, options.threshold, options.flips, options.form)
+        chosen = {name: options[name] for name in ("threshold", "flips", "form", "style")}
+        return Team.open(source, options.anatomy, **chosen)
 
     def start(self) -> None:
         """Build the Trainer alone: a config's model and callbacks are for `fit`, and never made."""

@@ -1,85 +1,95 @@
 """A whole cohort: `begin`, `process` and `finish`, which `predict` and the Python API both call."""
 
-from collections import deque
-from collections.abc import Generator, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
 
 import torch
 
 from retinaseg import __version__
 from retinaseg.cohort import stages
-from retinaseg.cohort.folder import PIXEL_SIZE, TABLE, PhotoRecord
+from retinaseg.cohort.folder import ANATOMY_HASHES
 from retinaseg.cohort.job import Job
-from retinaseg.cohort.listing import PhotoFile, find_photos
-from retinaseg.cohort.summaries import protect_summaries, write_summaries
-from retinaseg.errors import UserError
+from retinaseg.cohort.listing import PhotoFile
+from retinaseg.cohort.pixel_size import check_one_size
+from retinaseg.cohort.summaries import Summary, finish, protect_summaries
+from retinaseg.errors import UnreadableImage, UserError
+from retinaseg.imaging.photograph import Photograph
+from retinaseg.imaging.reading import longer_side
 from retinaseg.inference.engine import Engine
-from retinaseg.inference.predictor import Predictor
-from retinaseg.model import Model
-from retinaseg.threads import cpu_count, worker_count
+from retinaseg.team import Finder, Team
+from retinaseg.threads import cpu_count, in_order, in_threads, worker_count
 
 
-@dataclass(frozen=True)
-class Summary:
-    """`records` are of the input's images, and `processed` names those that needed work."""
-
-    records: list[PhotoRecord]
-    processed: set[str]
-    earlier_rows: int
-    table: Path
-    report: Path | None
-
-
-def begin(job: Job, source: Path, model: Model, engine: Engine) -> tuple[list[PhotoFile], int]:
-    """Claim the folder. Return the photographs, and how many other files there were."""
-    photos, others = find_photos(source)
-    method = {"version": __version__, "weights": model.path.name}
-    made = {"weights_sha256": model.weights.sha256, **model.choices()}
-    options = {"precision": engine.precision, PIXEL_SIZE: job.pixel_size_um}
+def begin(job: Job, photos: list[PhotoFile], team: Team, engine: Engine) -> None:
+    """Check the options against the photographs, and claim the folder."""
+    main = team.main
+    vessels = {"weights": main.path.name, "weights_sha256": main.weights.sha256, **main.choices()}
+    method = {
+        "version": __version__,
+        **({"masks": "given by the user"} if job.has_own_masks else vessels),
+        ANATOMY_HASHES: {
+            n: m.weights.sha256 for n, (_, m) in team.finders.items() if m is not main
+        },
+        "precision": engine.precision,
+        "pixel_size_um": job.pixel_size_um,
+        "min_quality": job.min_quality,
+        "targets": [*map(asdict, job.targets)],
+    }
     job.folder.check_is_ours()
+    if job.pixel_size_um:
+        check_pixel_size(job.pixel_size_um, photos)
     protect_summaries(job)
-    job.folder.open(method | made | options, job.overwrite)
+    job.folder.open(method, job.overwrite)
     job.forget_changed(photos)
-    return photos, others
+
+
+def check_pixel_size(size: float, photos: list[PhotoFile]) -> None:
+    paths = {p.name: p.path for p in photos if p.path and "sheet_size_um" not in p.stated}
+    found = zip(paths, in_threads(longer_side, paths.values()), strict=True)
+    sides, diameter = {name: side for name, side in found if side}, None
+    for name in sides:
+        with suppress(UnreadableImage):
+            diameter = Photograph.of(paths[name]).fov.diameter
+            break
+    check_one_size(size, diameter, sides)
 
 
 def process(
-    job: Job, photos: Sequence[PhotoFile], predictor: Predictor
+    job: Job, photos: Sequence[PhotoFile], finder: Finder
 ) -> Generator[str | None, None, None]:
     """Do what is missing. Yields once for each photograph: its name, if it needed work.
 
-    Each core takes a batch through all the stages, so reading, the network and writing overlap.
+    Each core takes a batch through all the stages, so reading, the networks and writing overlap.
     """
-    size = predictor.engine.batch_size
+    size = finder.engine.batch_size
     batches = [photos[start : start + size] for start in range(0, len(photos), size)]
-    workers = 1 if predictor.engine.is_fragile else max(1, min(worker_count(), len(batches)))
+    with sharing_cores(finder.engine, len(batches)) as workers:
+        for names in in_order(lambda batch: _process_batch(job, batch, finder), batches, workers):
+            yield from names
+
+
+@contextmanager
+def sharing_cores(engine: Engine, tasks: int) -> Iterator[int]:
+    """Gives the number of workers, and torch each one's share of the cores."""
+    workers = 1 if engine.is_fragile else max(1, min(worker_count(), tasks))
     cores = torch.get_num_threads()
     torch.set_num_threads(max(1, min(cores, cpu_count()) // workers))
-    pool = ThreadPoolExecutor(workers)
-    running: deque[Future[list[str | None]]] = deque()
     try:
-        for batch in batches:
-            running.append(pool.submit(_process_batch, job, batch, predictor))
-            if len(running) > 2 * workers:
-                yield from running.popleft().result()
-        while running:
-            yield from running.popleft().result()
+        yield workers
     finally:
-        pool.shutdown(cancel_futures=True)
         torch.set_num_threads(cores)
 
 
-def _process_batch(job: Job, photos: Sequence[PhotoFile], predictor: Predictor) -> list[str | None]:
+def _process_batch(job: Job, photos: Sequence[PhotoFile], finder: Finder) -> list[str | None]:
     names = ", ".join(photo.name for photo in photos)
     try:
         decoded = [stages.decode(job, photo) for photo in photos]
         batch = [work for work in decoded if work]
-        stages.predict(job, batch, predictor)
+        stages.predict(batch, finder)
         for work in batch:
             stages.measure(work)
-            stages.write(job, work)
+            stages.write(work)
     except (MemoryError, torch.OutOfMemoryError) as error:
         raise UserError(
             f"Out of memory at {names}. What is done is kept: free some memory, lower "
@@ -91,17 +101,6 @@ def _process_batch(job: Job, photos: Sequence[PhotoFile], predictor: Predictor) 
     return [work.photo.name if work else None for work in decoded]
 
 
-def finish(job: Job, photos: Sequence[PhotoFile], processed: Iterable[str | None]) -> Summary:
-    """Write the table and the report, of every record in the folder."""
-    folder = job.folder
-    records = sorted(folder.records(), key=lambda record: record.image)
-    report = write_summaries(job, records)
-    names = {photo.name for photo in photos}
-    current = [record for record in records if record.image in names]
-    return Summary(
-        current,
-        set(filter(None, processed)),
-        len(records) - len(current),
-        folder.path / TABLE,
-        report,
-    )
+def run(job: Job, photos: list[PhotoFile], team: Team, engine: Engine) -> Summary:
+    begin(job, photos, team, engine)
+    return finish(job, photos, [*process(job, photos, Finder(team, engine))])

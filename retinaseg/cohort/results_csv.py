@@ -3,41 +3,90 @@
 import csv
 import io
 import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from retinaseg.cohort.folder import PhotoRecord
 from retinaseg.imaging.files import write_bytes
-from retinaseg.spreadsheet import as_text
+from retinaseg.sheets import column_key
+from retinaseg.spreadsheet import as_cell, as_text
 
 if TYPE_CHECKING:
-    from retinaseg.measures.definitions import Column
+    from retinaseg.measures.definitions import Measure
 
-FILE_COLUMNS = ("mask", "probability", "overlay")
-CORRECTED = "the mask was corrected by the user"
+FILE_COLUMNS = ("mask", "probability", "overlay", "artery_vein", "disc")
+CORRECTED = {
+    "mask": "the mask was",
+    "artery_vein": "arteries and veins were",
+    "disc": "the disc was",
+}
+STALE = "some measures follow an earlier definition: give this photograph to `predict` again"
 
 Cell = float | str | None
 # Each column's cells, by `image` cell.
 Table = dict[str, dict[str, Cell]]
 
 
-def results_table(
-    records: list[PhotoRecord], other_maps: list[str], columns: list["Column"]
-) -> Table:
-    kinds, measures = [*FILE_COLUMNS, *other_maps], [column.name for column in columns]
-    header = ["file", "image", "status", "reason", *kinds, *measures, "notes"]
-    table: Table = {name: {} for name in header}
+def image_cell(name: str) -> str:
+    return _storable(as_text(name))
+
+
+def notes_of(records: Sequence[PhotoRecord], measures: Sequence["Measure"]) -> list[str]:
+    """Each record's own notes, and which other photograph it repeats."""
+    alike = defaultdict(list)
     for record in records:
-        file, image = (
-            _storable(as_text(n)) for n in (PurePosixPath(record.image).name, record.image)
+        alike[record.pixels].append(record.image)
+    cells = []
+    for record in records:
+        notes = [f"{CORRECTED[kind]} corrected by the user" for kind in record.corrected]
+        if twins := [
+            name for name in alike[record.pixels][:2] if record.pixels and name != record.image
+        ]:
+            notes.append(f"identical to {twins[0]}")
+        if any(record.measured.get(m.name, [])[:1] not in ([], [m.version]) for m in measures):
+            notes.append(STALE)
+        cells.append(
+            _storable("; ".join(dict.fromkeys(filter(None, [*notes, *record.notes.values()]))))
         )
+    return cells
+
+
+def results_table(
+    records: Sequence[PhotoRecord], other_maps: list[str], measures: Sequence["Measure"]
+) -> Table:
+    kinds = [*FILE_COLUMNS, *other_maps]
+    names = [column.name for each in measures for column in each.columns if column.is_usual]
+    header = ["file", "image", "status", "reason", *kinds, *names, "notes"]
+    table: Table = {name: {} for name in header}
+    for record, notes in zip(records, notes_of(records, measures), strict=True):
+        file, image = map(image_cell, (PurePosixPath(record.image).name, record.image))
         files = (_storable(record.files[kind][0]) if kind in record.files else "" for kind in kinds)
-        values = (rounded(record.measures.get(name)) for name in measures)
-        notes = "; ".join([CORRECTED] * (record.corrected is not None) + [*record.notes.values()])
-        row = [file, image, record.status, _storable(record.reason), *files, *values, notes]
+        values = (rounded(record.measures.get(name)) for name in names)
+        row = [
+            file,
+            image,
+            record.status,
+            as_cell(_storable(record.reason)),
+            *files,
+            *values,
+            notes,
+        ]
         for name, cell in zip(header, row, strict=True):
             table[name][image] = cell
+        for name, typed in record.cells.items():
+            if column_key(name) != "image":
+                table.setdefault(_free_name(name, header, record), {})[image] = as_cell(typed)
     return table
+
+
+def _free_name(name: str, header: list[str], record: PhotoRecord) -> str:
+    """A sheet's column keeps its name, unless a result has it."""
+    free = name
+    while free in header or (free != name and free in record.cells):
+        free = f"sheet_{free}"
+    return as_cell(free)
 
 
 def _storable(text: str) -> str:
@@ -49,10 +98,17 @@ def rounded(value: Cell) -> Cell:
 
 
 def write_results(path: Path, table: Table) -> None:
+    write_csv(
+        path,
+        table,
+        ([cells.get(image, "") for cells in table.values()] for image in table["image"]),
+    )
+
+
+def write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[Cell]]) -> None:
     text = io.StringIO()
-    csv.writer(text).writerow(table)
+    csv.writer(text).writerow(header)
     # With every cell quoted, a spreadsheet that splits on semicolons cannot start one mid-name.
-    rows = ([cells.get(image, "") for cells in table.values()] for image in table["image"])
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
     # Excel needs the mark to read other scripts; `file` comes first so that `image` never bears it.
     content = text.getvalue()

@@ -5,29 +5,33 @@ model:
   init_args:
     network:
       class_path: Compact
-      init_args: {in_channels: 3, widths: [16, 48, 64, 80, 96]}
+      init_args:
+        in_channels: 3
+        widths: [32, 48, 64, 80, 96]
+        block: 2
+        styles: [drive, stare, chase, hrf]
     optimisation: {lr: 0.02, weight_decay: 0.1}
+    loss: {centreline: 0.08}
+    consistency: 3
     threshold: 0.5
     flips: false
-    shrink_above: 600
-    enlarge_below: 572
-    odds_by_diameter: [[540, 1.6], [660, 1], [920, 0.4]]
-    red_in_grey: 0.4
+    least_piece: 80
 data:
   dataset: drive
   validation_subjects: 0
   train_on:
-    - {dataset: drive, weight: 2.5}
+    - {dataset: drive, weight: 1.5}
     - {dataset: stare, images: all}
     - {dataset: chase, images: all}
-    - {dataset: hrf, images: all, weight: 1.25}
+    - {dataset: hrf, images: all, weight: 1.5}
   preprocessing: red_green
-  fov_diameter: [512, 1024]
+  fov_diameter: [896, 896]
   augmentation: strong
-  pool_size: 30
-  patch_size: 96
-  patches_per_image: 64
+  pool_size: 24
+  patch_size: 128
+  patches_per_image: 100
   batch_size: 8
-  warped: 0.1
+  copies: 2
+  warped: 0.3
 trainer:
-  max_epochs: 80
+  max_epochs: 36

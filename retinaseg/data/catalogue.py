@@ -105,7 +105,9 @@ def _with_arteries_and_veins(dataset: str, root: Path) -> Found:
 def _with_implied_labels(sample: Sample) -> Sample:
     """Every sample shows a fundus, and one whose vessels an expert could trace is clear enough."""
     implied = {PICTURE.name: PICTURE.classes.index("fundus")}
-    implied |= {CLARITY.name: CLARITY.classes.index("fair")} if VESSELS.name in sample.labels else {}
+    implied |= (
+        {CLARITY.name: CLARITY.classes.index("fair")} if VESSELS.name in sample.labels else {}
+    )
     return replace(sample, labels={**implied, **sample.labels})
 
 

@@ -6,7 +6,13 @@ from typing import Any, Literal
 
 import numpy as np
 import torch
-from jsonargparse.typing import ClosedUnitInterval, NonNegativeInt, OpenUnitInterval, PositiveFloat, PositiveInt
+from jsonargparse.typing import (
+    ClosedUnitInterval,
+    NonNegativeInt,
+    OpenUnitInterval,
+    PositiveFloat,
+    PositiveInt,
+)
 from lightning import LightningDataModule
 from torch.utils.data import DataLoader, DistributedSampler
 
@@ -160,7 +166,11 @@ class FundusDataModule(LightningDataModule):
     def identity(self) -> dict[str, Any]:
         """The options that find the same test images again."""
         own = {name: _absolute(typed) for name, typed in self.own.items() if typed}
-        return {"dataset": self.dataset, "root": _absolute(self.root), "split": self.split_name} | own
+        return {
+            "dataset": self.dataset,
+            "root": _absolute(self.root),
+            "split": self.split_name,
+        } | own
 
     def setup(self, stage: str) -> None:
         folders = Folders.typed(self.targets, self.root, **self.own)  # type: ignore[arg-type]
@@ -206,7 +216,9 @@ class FundusDataModule(LightningDataModule):
         self.sampler = PatchSampler(self.geometry)
         if self.sampling == "whole":
             side = max(max(image.inside.shape) for image in self.images)
-            self.sampler = WholeImageSampler(replace(self.geometry, size=int(side * self.narrowest)))
+            self.sampler = WholeImageSampler(
+                replace(self.geometry, size=int(side * self.narrowest))
+            )
 
     def _training_groups(self) -> tuple[list[tuple[Source, list[Sample]]], list[Sample]]:
         """Each source with its images, and the validation images."""

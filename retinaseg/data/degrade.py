@@ -163,7 +163,10 @@ def dim_disc(
     image, radius = photograph.astype(np.float32), np.sqrt(disc.sum() / np.pi)
     beyond = cv2.distanceTransform((~disc).view(np.uint8), cv2.DIST_L2, 3) / radius
     around = mean_over(image, (beyond > 0.3) & (inside > 0), radius)
-    own = np.where(disc[..., None], *(mean_over(image, each & (inside > 0), radius / 5) for each in (disc, ~disc)))
+    own = np.where(
+        disc[..., None],
+        *(mean_over(image, each & (inside > 0), radius / 5) for each in (disc, ~disc)),
+    )
     share = cv2.GaussianBlur(disc.astype(np.float32), (0, 0), softness * radius / 2)[..., None]
     evened = image * ((around + 2) / (own + 2)) ** (1.5 - 3 * beyond).clip(0, 1)[..., None]
     return cv2.convertScaleAbs(evened * level**share)

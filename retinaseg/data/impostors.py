@@ -12,13 +12,21 @@ from retinaseg.data.degrade import choroid, mean_over, mottle, shade, smooth_fie
 Picture = tuple[np.ndarray, np.ndarray]
 
 
-def _strokes(canvas: np.ndarray, count: int, length: float, colours: np.ndarray, rng: Generator) -> None:
+def _strokes(
+    canvas: np.ndarray, count: int, length: float, colours: np.ndarray, rng: Generator
+) -> None:
     """Fur, grass, lashes or lettering: short lines that mostly follow a smooth field."""
     flow, size = smooth_field(canvas.shape, 4, rng), canvas.shape[1::-1]
     starts = rng.integers(size, size=(count, 2))
     angles = flow[starts[:, 1], starts[:, 0]] + rng.normal(0, rng.uniform(0.1, 1.5), count)
-    ends = starts + length * np.column_stack([np.cos(angles), np.sin(angles)]) * rng.random((count, 1))
-    for lines, colour in zip(np.array_split(np.stack([starts, ends], 1).astype(np.int32), len(colours)), colours, strict=True):
+    ends = starts + length * np.column_stack([np.cos(angles), np.sin(angles)]) * rng.random(
+        (count, 1)
+    )
+    for lines, colour in zip(
+        np.array_split(np.stack([starts, ends], 1).astype(np.int32), len(colours)),
+        colours,
+        strict=True,
+    ):
         cv2.polylines(canvas, list(lines), False, colour.tolist(), int(rng.integers(1, 3)))
 
 
@@ -37,14 +45,22 @@ def other(photograph: np.ndarray, inside: np.ndarray, rng: Generator) -> Picture
         radius, centre = side * 0.5 * np.exp(-rng.uniform(0, 3.5)), rng.integers(size)
         if rng.random() < 0.6:
             axes = np.maximum(1, radius * rng.uniform(0.2, 1, 2)).astype(int).tolist()
-            cv2.ellipse(canvas, centre.tolist(), axes, rng.uniform(0, 180), 0, 360, colour.tolist(), -1)
+            cv2.ellipse(
+                canvas, centre.tolist(), axes, rng.uniform(0, 180), 0, 360, colour.tolist(), -1
+            )
         else:
             corners = centre + rng.normal(0, radius, (rng.integers(3, 6), 2))
             cv2.fillPoly(canvas, [corners.astype(np.int32)], colour.tolist())
     canvas = cv2.GaussianBlur(canvas, (0, 0), np.exp(rng.uniform(-1, 1.5)))
     if rng.random() < 0.6:
         layer = np.zeros_like(canvas)
-        _strokes(layer, int(np.exp(rng.uniform(3, 8))), side * rng.uniform(0.02, 0.3), rng.normal(0, 0.3, (6, 1)) * np.ones(3), rng)
+        _strokes(
+            layer,
+            int(np.exp(rng.uniform(3, 8))),
+            side * rng.uniform(0.02, 0.3),
+            rng.normal(0, 0.3, (6, 1)) * np.ones(3),
+            rng,
+        )
         canvas *= 1 + cv2.GaussianBlur(layer, (0, 0), rng.uniform(0.4, 1))
     for cells in (16, 48, 128):
         canvas *= 1 + rng.uniform(0, 0.12) * smooth_field(inside.shape, cells, rng)[..., None]
@@ -67,18 +83,28 @@ def ultra_wide(photograph: np.ndarray, inside: np.ndarray, rng: Generator) -> Pi
     def placed(planes: np.ndarray, scale: float) -> np.ndarray:
         small = cv2.resize(planes, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         shift = np.subtract(shape, small.shape[:2])[::-1] / 2
-        return cv2.warpAffine(small, np.column_stack([np.eye(2), shift]), shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+        return cv2.warpAffine(
+            small, np.column_stack([np.eye(2), shift]), shape[::-1], borderMode=cv2.BORDER_REPLICATE
+        )
 
     canvas = placed(relief, zoom) * placed(relief.clip(0.7, 1), rng.uniform(0.6, 1)) ** 0.5
     canvas *= rng.uniform((0.25, 0.25, 0), (0.6, 0.55, rng.choice([0.01, 0.1])))
     canvas = shade(mottle(choroid(canvas, rng), rng), rng)
     rows, columns = np.indices(shape, sparse=True)
-    reach = np.hypot((rows / shape[0] - 0.5) / rng.uniform(0.33, 0.55), (columns / width - 0.5) / rng.uniform(0.42, 0.6))
+    reach = np.hypot(
+        (rows / shape[0] - 0.5) / rng.uniform(0.33, 0.55),
+        (columns / width - 0.5) / rng.uniform(0.42, 0.6),
+    )
     reach = (reach + 0.06 * smooth_field(shape, 6, rng))[..., None]
-    lids = np.full_like(canvas, rng.uniform(0, 0.7) * np.array([1, rng.uniform(0.7, 1.3), rng.uniform(0, 0.3)]))
+    lids = np.full_like(
+        canvas, rng.uniform(0, 0.7) * np.array([1, rng.uniform(0.7, 1.3), rng.uniform(0, 0.3)])
+    )
     _strokes(lids, 150, 0.2 * width, rng.uniform(0, 0.5, (3, 1)) * (1, 1, 0.1), rng)
     beyond = ((reach - 0.9) * rng.uniform(4, 15)).clip(0, 1)
-    canvas = canvas * (1 - rng.uniform(0, 0.6) * reach.clip(0, 1) ** 2) * (1 - beyond) + cv2.blur(lids, (3, 3)) * beyond
+    canvas = (
+        canvas * (1 - rng.uniform(0, 0.6) * reach.clip(0, 1) ** 2) * (1 - beyond)
+        + cv2.blur(lids, (3, 3)) * beyond
+    )
     within = reach[..., 0] < rng.choice([1, 1.2, 9])
     return canvas.astype(np.float32), within.view(np.uint8)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from retinaseg.data.labels import Label
 from retinaseg.errors import UserError
-from retinaseg.sheets import Row, column_key
+from retinaseg.sheets import Row
 from retinaseg.targets import Target
 
 
@@ -21,8 +21,8 @@ def label_columns(row: Row, target: Target, coding: Coding) -> list[str]:
     """Those of this sheet that hold the target: none, one for a grade, or two for a point."""
     named = [f"{coding.column}_{axis}" for axis in "xy"]
     choices = [named, ["x", "y"]] if target.kind == "point" else [[coding.column], ["grade"]]
-    is_own_sheet, present = row.sheet.stem.lower() == target.name, {*map(column_key, row.cells)}
-    found = next((each for each in choices[: 1 + is_own_sheet] if present.issuperset(each)), [])
+    is_own_sheet = row.sheet.stem.lower() == target.name
+    found = next((each for each in choices[: 1 + is_own_sheet] if all(map(row.has, each))), [])
     if is_own_sheet and not found:
         raise UserError(f"{row.sheet} needs the columns image, {', '.join(choices[1])}.")
     return found

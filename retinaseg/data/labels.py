@@ -56,7 +56,8 @@ def read_classes(path: Path, shape: tuple[int, ...], target: Target) -> np.ndarr
     numbers = brightest_channel(pixels)
     is_grey = (pixels == numbers[..., None]).all()
     if target == ARTERY_VEIN and not is_grey and not shows_a_picture(numbers):
-        return artery_vein_codes(pixels)
+        codes = artery_vein_codes(pixels)
+        return np.where(codes < target.channels, codes, UNLABELLED)
     known = np.isin(numbers, [*range(target.channels), UNLABELLED])
     if not known.all() or not is_grey:
         raise UserError(

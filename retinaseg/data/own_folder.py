@@ -56,10 +56,14 @@ class Folders:
         """From a user's options. One folder of labels belongs to the first target."""
         named = {targets[0].name: labels} if isinstance(labels, str) else labels or {}
         if unknown := set(named) - {target.name for target in targets if target.is_map}:
-            raise UserError(f"--data.labels names '{min(unknown)}', which is no map among the targets.")
+            raise UserError(
+                f"--data.labels names '{min(unknown)}', which is no map among the targets."
+            )
         folders = {name: Path(folder).expanduser() for name, folder in named.items()}
         sheets = [Path(sheet).expanduser()] if sheet else []
-        return cls(None if images else as_path(root), as_path(images), folders, as_path(fov), sheets)
+        return cls(
+            None if images else as_path(root), as_path(images), folders, as_path(fov), sheets
+        )
 
 
 def find_own(folders: Folders, targets: Sequence[Target]) -> tuple[list[Sample], set[str]]:

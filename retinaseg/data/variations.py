@@ -20,7 +20,12 @@ def narrowed(image: TrainingImage, narrowest: float, rng: Generator) -> Training
         return image.zoomed(narrowest)
     share, shape = rng.uniform(narrowest, 0.95), np.array(image.inside.shape)
     side, angle = round(share * image.diameter), rng.uniform(0, 2 * np.pi)
-    offset = (image.diameter - side) / 2 * rng.uniform(0.3, 1.3) * np.array([np.sin(angle), np.cos(angle)])
+    offset = (
+        (image.diameter - side)
+        / 2
+        * rng.uniform(0.3, 1.3)
+        * np.array([np.sin(angle), np.cos(angle)])
+    )
     aperture = np.zeros_like(image.inside)
     y, x = np.rint(shape / 2 + offset).astype(int).tolist()
     if rng.random() < 0.85:
@@ -33,7 +38,9 @@ def narrowed(image: TrainingImage, narrowest: float, rng: Generator) -> Training
     box = np.s_[top : top + height, left : left + width]
     # A grader's verdict was on the whole field.
     labels = {t: planes.map(lambda p: p[box]) for t, planes in image.labels.items() if t != OVERALL}
-    cut = TrainingImage(image.photograph[box], inside[box], labels, image.region[box], side, image.style)
+    cut = TrainingImage(
+        image.photograph[box], inside[box], labels, image.region[box], side, image.style
+    )
     return cut.zoomed(narrowest / share)
 
 
@@ -45,7 +52,9 @@ def with_dim_disc(image: TrainingImage, rng: Generator) -> TrainingImage:
         disc = image.labels[DISC_CENTRE].channels[0] > HEAT_AT_DISC_EDGE
     if disc.sum() < 20:
         return image
-    dimmed = degrade.dim_disc(image.photograph, disc, image.inside, rng.uniform(0.35, 1.1), rng.uniform(0.1, 0.4))
+    dimmed = degrade.dim_disc(
+        image.photograph, disc, image.inside, rng.uniform(0.35, 1.1), rng.uniform(0.1, 0.4)
+    )
     return replace(image, photograph=dimmed)
 
 
@@ -66,7 +75,9 @@ def regraded(image: TrainingImage, rng: Generator) -> TrainingImage:
         labels.pop(OVERALL, None)
     if kind in ("same", "ruined") and rng.random() < 0.25:
         photograph = degrade.recolour(photograph, rng)
-    photograph = cv2.convertScaleAbs(photograph.clip(0), alpha=255 / max(0.02, np.percentile(photograph[::4, ::4], 99.8)))
+    photograph = cv2.convertScaleAbs(
+        photograph.clip(0), alpha=255 / max(0.02, np.percentile(photograph[::4, ::4], 99.8))
+    )
     region = inside * np.uint8(255)
     return replace(image, photograph=photograph, inside=inside, labels=labels, region=region)
 

@@ -16,6 +16,7 @@ from retinaseg.targets import Kind, Target
 
 # A point this near its label, as a share of the FOV's diameter, counts as found.
 POINT_TOLERANCE = 0.05
+GRADE_LEVELS = 1000
 
 Scores = dict[str, np.ndarray]
 Position = tuple[float, float] | None
@@ -46,9 +47,22 @@ class MaskSums:
 
 @dataclass(frozen=True)
 class ClassSums:
-    """Pixels, or for a grade images, by their labelled class (rows) and their found class."""
+    """Pixels, or for a grade images, by their labelled class (rows) and their found class.
+
+    A grade of two classes has a `histogram` of the second one's probability.
+    """
 
     confusion: np.ndarray
+    histogram: np.ndarray | None = None
+
+    @classmethod
+    def of_grade(cls, label: int, probabilities: np.ndarray) -> "ClassSums":
+        sums = cls.of(label, probabilities.argmax(), len(probabilities))
+        if len(probabilities) > 2:
+            return sums
+        levels = np.zeros((2, GRADE_LEVELS + 1), int)
+        levels[label, round(probabilities[1] * GRADE_LEVELS)] = 1
+        return cls(sums.confusion, levels)
 
     @classmethod
     def of(cls, label: Any, found: Any, classes: int) -> "ClassSums":
@@ -60,11 +74,19 @@ class ClassSums:
         right = np.diagonal(self.confusion, 0, -2, -1)
         either = self.confusion.sum(-1) + self.confusion.sum(-2)
         each = ratio(2 * right, either)
-        return {
+        scores = {
             "f1": ratio(each.sum(-1), np.count_nonzero(either, axis=-1)),
             "accuracy": ratio(right.sum(-1), self.confusion.sum((-2, -1))),
             **{f"f1_{name}": each[..., number] for number, name in enumerate(target.classes)},
         }
+        if target.classes[0] == "background":
+            found = self.confusion[..., 1:, 1:].sum((-2, -1))
+            scores["named_rightly"] = ratio(right[..., 1:].sum(-1), found)
+        if self.histogram is not None:
+            # One class alone has no curve.
+            has_both = self.histogram.sum(-1).all(-1)
+            scores["auc_roc"] = np.where(has_both, areas(self.histogram)["auc_roc"], np.nan)
+        return scores
 
 
 @dataclass(frozen=True)

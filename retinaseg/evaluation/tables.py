@@ -21,6 +21,7 @@ TITLES = {
     "sensitivity_thin": "Sensitivity, thin",
     "sensitivity_middle": "Sensitivity, middle",
     "sensitivity_wide": "Sensitivity, wide",
+    "named_rightly": "Found pixels named rightly",
     "error_fov_diameters": "Error, FOV diameters",
 }
 REGION_TITLES = {"fov": "inside the FOV", "frame": "whole frame"}
@@ -67,6 +68,7 @@ def _notes(metrics: dict[str, Any]) -> list[str]:
     ]
     if metrics["seconds_per_image"] is not None:
         form = f", {protocol['form']} form" if protocol["form"] else ""
+        form += f", style {protocol['style']}" if protocol.get("style") else ""
         notes.append(
             f"Inference: flips {'on' if protocol['flips'] else 'off'}, {protocol['precision']}"
             f"{form}, {metrics['seconds_per_image']:.3f} s an image."

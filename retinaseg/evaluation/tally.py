@@ -35,9 +35,11 @@ def main_sums(case: Case, found: Mapping[str, Any]) -> dict[Place, Sums]:
                 planes = (label, finding.mask, finding.probability)
                 sums[place] = MaskSums.of(*(plane[where] for plane in planes))
             case "classes":
+                # A crossing is both an artery and a vein, in a result as in a label.
+                where = where & (finding.classes < target.channels)
                 sums[place] = ClassSums.of(label[where], finding.classes[where], target.channels)
             case "grade":
-                sums[place] = ClassSums.of(label, finding.probabilities.argmax(), target.channels)
+                sums[place] = ClassSums.of_grade(label, finding.probabilities)
             case "point":
                 sums[place] = PointSums.of(label, finding.position, case.photograph.fov.diameter)
     return sums

@@ -1,6 +1,7 @@
-"""DICOM photographs. Only pixels and their size are read; no other field leaves this module."""
+"""DICOM photographs. Only pixels, their size and the eye are read; no other field leaves this module."""
 
 import math
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,6 @@ import numpy as np
 from retinaseg.errors import UnreadableImage
 from retinaseg.imaging.jpeg import decode_jpeg
 from retinaseg.imaging.limits import check_size
-
-# The retina's width across a photograph's shorter side, from a narrow field to a very wide one.
-FIELD_MM = (2, 50)
 
 
 def is_dicom(path: Path) -> bool:
@@ -73,26 +71,33 @@ def _pair(header: Any, keyword: str) -> tuple[float, float] | None:
     return (rows, columns) if rows > 0 and columns > 0 else None
 
 
-def pixel_size_um(path: Path) -> tuple[float | None, str]:
-    """A pixel's side on the retina, from a DICOM's PixelSpacing; or why that was not believed."""
+@dataclass(frozen=True)
+class Header:
+    """What a file says of its photograph. `doubt` is why its pixel size was not believed."""
+
+    longer_side: int | None = None
+    pixel_size_um: float | None = None
+    side: str | None = None
+    doubt: str = ""
+
+
+def read_header(path: Path) -> Header:
     if not is_dicom(path):
-        return None, ""
+        return Header()
     import pydicom
 
     try:
         header = pydicom.dcmread(path, stop_before_pixels=True)
-        spacing, side = _pair(header, "PixelSpacing"), int(min(header.Rows, header.Columns))
+        spacing, longer = _pair(header, "PixelSpacing"), int(max(header.Rows, header.Columns))
+        laterality = str(header.get("ImageLaterality") or header.get("Laterality"))
         kind = header.get("SOPClassUID")
     except Exception:  # Reading its pixels will say what is wrong.
-        return None, ""
-    if not spacing:
-        return None, ""
-    size, uid = sum(spacing) / 2, pydicom.uid
-    if kind not in (
+        return Header()
+    side, uid = {"L": "left", "R": "right"}.get(laterality), pydicom.uid
+    if spacing and kind not in (
         uid.OphthalmicPhotography8BitImageStorage,
         uid.OphthalmicPhotography16BitImageStorage,
     ):
-        return None, "no micrometres: PixelSpacing is retinal only in ophthalmic photography DICOM"
-    if not FIELD_MM[0] <= size * side <= FIELD_MM[1]:
-        return None, f"no micrometres: PixelSpacing would make the retina {size * side:.3g} mm wide"
-    return 1000 * size, ""
+        doubt = "no micrometres: PixelSpacing is retinal only in ophthalmic photography DICOM"
+        return Header(longer, None, side, doubt)
+    return Header(longer, 500 * sum(spacing) if spacing else None, side)

@@ -1,11 +1,13 @@
 """Write files whole or not at all."""
 
 import hashlib
+import json
 import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -32,6 +34,14 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_bytes(path: Path, content: bytes) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(content)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Empty if the file is missing, or was cut short by a power failure."""
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
 
 
 def encode_image(suffix: str, image: np.ndarray) -> bytes:

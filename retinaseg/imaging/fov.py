@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -30,7 +32,7 @@ class FieldOfView:
     notch: np.ndarray | None = None
     is_several: bool = False
 
-    @property
+    @cached_property
     def diameter(self) -> float:
         """Of the camera's circle, also where the frame cuts it off; else the frame's diagonal."""
         return 2 * cv2.minEnclosingCircle(self.outline.astype(np.float32))[1] + 1
@@ -40,6 +42,20 @@ class FieldOfView:
         left, top = np.maximum(np.floor(self.outline.min(0)), 0).astype(int)
         right, bottom = np.minimum(np.ceil(self.outline.max(0)) + 1, self.shape[::-1]).astype(int)
         return slice(top, bottom), slice(left, right)
+
+    def stored(self) -> dict[str, Any]:
+        """As plain values, for JSON."""
+        notch = None if self.notch is None else self.notch.tolist()
+        return asdict(self) | {
+            "outline": self.outline.tolist(),
+            "shape": [*self.shape],
+            "notch": notch,
+        }
+
+    @classmethod
+    def restored(cls, stored: dict[str, Any]) -> "FieldOfView":
+        arrays = {name: stored[name] and np.array(stored[name]) for name in ("outline", "notch")}
+        return cls(**stored | arrays | {"shape": tuple(stored["shape"])})
 
     def mask(self) -> np.ndarray:
         return self.drawn(self.shape, lambda points: points).view(bool)

@@ -6,7 +6,7 @@ import numpy as np
 # A file whose whole numbers span no more than this holds codes of classes.
 MOST_CODES = 16
 STEPS = 8
-ARTERY, VEIN, UNNAMED = 1, 2, 255
+ARTERY, VEIN, CROSSING, UNNAMED = 1, 2, 3, 4
 
 
 def brightest_channel(pixels: np.ndarray) -> np.ndarray:
@@ -52,8 +52,10 @@ def _faintest_class(level: np.ndarray, low: float, span: float) -> float:
 
 
 def artery_vein_codes(pixels: np.ndarray) -> np.ndarray:
-    """Red is ARTERY and blue VEIN. Any other colour, as of a crossing, is UNNAMED."""
+    """Red is ARTERY and blue VEIN; green, or red with blue, a CROSSING; and the rest UNNAMED."""
     level = brightest_channel(pixels)
-    red, green, blue = np.moveaxis(pixels > level[..., None] * 0.6, 2, 0)
-    codes = np.where(green | (red & blue), UNNAMED, np.where(red, ARTERY, VEIN)).astype(np.uint8)
-    return codes * marked(level)
+    vessels, codes = marked(level), np.zeros(level.shape, np.uint8)
+    is_lit = pixels[vessels] > 0.6 * level[vessels, None]
+    by_colour = np.uint8([UNNAMED, ARTERY, CROSSING, UNNAMED, VEIN, CROSSING, UNNAMED, UNNAMED])
+    codes[vessels] = by_colour[is_lit @ (1, 2, 4)]
+    return codes

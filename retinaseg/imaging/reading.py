@@ -3,6 +3,7 @@
 import gzip
 import io
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -10,7 +11,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from retinaseg.errors import UnreadableImage
-from retinaseg.imaging.dicom import is_dicom, read_dicom
+from retinaseg.imaging.dicom import is_dicom, read_dicom, read_header
 from retinaseg.imaging.discovery import UNSUPPORTED
 from retinaseg.imaging.jpeg import decode_jpeg
 from retinaseg.imaging.limits import MAX_BYTES, TOO_LARGE, check_size
@@ -43,6 +44,20 @@ def read_turned(path: Path) -> tuple[np.ndarray, int]:
         cause = getattr(error, "strerror", None) or f"the file is truncated or damaged ({error})"
         raise UnreadableImage(cause) from None
     return as_rgb(upright(pixels, orientation)), orientation
+
+
+def longer_side(path: Path) -> int | None:
+    """From the header where it can be; None if the file cannot be read."""
+    with suppress(OSError, ValueError, Image.DecompressionBombError):
+        if not path.is_file() or is_dicom(path):
+            return read_header(path).longer_side if path.is_file() else None
+        with Image.open(path) as header:
+            # A TIFF's first image may be a preview.
+            if header.format != "TIFF":
+                return max(header.size)
+    with suppress(UnreadableImage):
+        return max(read_image(path).shape[:2])
+    return None
 
 
 def _content(path: Path) -> bytes:

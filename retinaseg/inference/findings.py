@@ -10,7 +10,8 @@ import numpy as np
 
 from retinaseg.imaging.photograph import Photograph
 from retinaseg.imaging.view import View
-from retinaseg.inference.result import Segmentation
+from retinaseg.inference.result import Prepared, Segmentation, prepare
+from retinaseg.inference.settings import Settings
 from retinaseg.targets import Target, channel_slices
 
 # A heat map that stays under this holds no point.
@@ -87,7 +88,11 @@ Finding = Segmentation | ClassMap | Point | Grade
 
 
 def read_outputs(
-    view: View, probabilities: np.ndarray, targets: Sequence[Target], threshold: float
+    view: View,
+    probabilities: np.ndarray,
+    targets: Sequence[Target],
+    threshold: float,
+    least_piece: int = 0,
 ) -> dict[str, Finding]:
     """Each target's finding, from a network's probabilities (channels, H, W)."""
     found: dict[str, Finding] = {}
@@ -95,7 +100,7 @@ def read_outputs(
         planes = probabilities[channels]
         match target.kind:
             case "mask":
-                found[target.name] = Segmentation(view, planes.squeeze(0), threshold)
+                found[target.name] = Segmentation(view, planes.squeeze(0), threshold, least_piece)
             case "classes":
                 found[target.name] = ClassMap(view, planes)
             case "point":
@@ -110,8 +115,15 @@ class Findings:
     """A photograph, and what predictors have added: `findings["vessels"].mask`."""
 
     photograph: Photograph
-    pixel_size_um: float | None = None
-    found: dict[str, Finding | SavedMask] = field(default_factory=dict)
+    found: dict[str, Any] = field(default_factory=dict)
+    _prepared: dict[Any, Prepared] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Any:
         return self.found[name]
+
+    def prepared(self, settings: Settings) -> Prepared:
+        """Networks with one scale and preprocessing share their input."""
+        key = (settings.preprocessing, *settings.fov_diameter)
+        if key not in self._prepared:
+            self._prepared[key] = prepare(self.photograph, settings)
+        return self._prepared[key]

@@ -11,7 +11,7 @@ from retinaseg.errors import UserError
 from retinaseg.imaging.photograph import ImageSource, Photograph
 from retinaseg.inference.engine import Engine, Logits
 from retinaseg.inference.findings import Finding, Findings, read_outputs
-from retinaseg.inference.result import Prepared, Segmentation, prepare
+from retinaseg.inference.result import Prepared, Segmentation
 from retinaseg.inference.settings import Settings
 from retinaseg.networks import Network
 from retinaseg.targets import VESSELS, Target, channel_slices
@@ -57,7 +57,7 @@ class Predictor:
     def find(self, image: ImageSource) -> Findings:
         """Every target of the weights, by name."""
         findings = Findings(Photograph.of(image))
-        [found] = self.run([prepare(findings.photograph, self.settings)])
+        [found] = self.run([findings.prepared(self.settings)])
         findings.found.update(found)
         return findings
 
@@ -71,7 +71,8 @@ class Predictor:
             images = torch.cat([torch.from_numpy(batch[index].batch) for index in indices])
             found = probabilities(self.logits, self.targets, self.settings.flips, images)
             planes.update(zip(indices, found.cpu().numpy(), strict=True))
+        threshold, least_piece = self.settings.threshold, self.settings.least_piece
         return [
-            read_outputs(prepared.view, planes[index], self.targets, self.settings.threshold)
+            read_outputs(prepared.view, planes[index], self.targets, threshold, least_piece)
             for index, prepared in enumerate(batch)
         ]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from retinaseg.imaging.photograph import ImageSource, Photograph
@@ -35,11 +36,24 @@ class Segmentation:
     view: View
     view_probability: np.ndarray
     threshold: float
+    least_piece: int = 0
+
+    @cached_property
+    def cleaned(self) -> np.ndarray:
+        """`view_probability`, with stray pieces under `least_piece` pixels put below the threshold."""
+        if not self.least_piece:
+            return self.view_probability
+        found = (self.view_probability > self.threshold).view(np.uint8) & self.view.inside()
+        _, pieces, statistics, _ = cv2.connectedComponentsWithStats(found)
+        is_stray = statistics[:, cv2.CC_STAT_AREA] < self.least_piece
+        is_stray[0] = False
+        factors = np.where(is_stray, 0.8 * self.threshold, 1).astype(np.float32)
+        return self.view_probability * factors[pieces]
 
     @cached_property
     def probability(self) -> np.ndarray:
         """Float32 from 0 to 1; 0 outside the field of view."""
-        return self.view.restore(self.view_probability)
+        return self.view.restore(self.cleaned)
 
     @cached_property
     def mask(self) -> np.ndarray:

@@ -1,52 +1,69 @@
-"""How far to trust a mask, judged without labels."""
+"""How far to trust a photograph's measures, judged without labels."""
 
-import cv2
-import numpy as np
-
+from retinaseg.anatomy.eye import Eye
 from retinaseg.inference.result import Segmentation
-from retinaseg.measures.definitions import Column, Measure
+from retinaseg.measures.definitions import LEAST_DIAMETER, Column, Measure, Values
+from retinaseg.targets import CLARITY, OVERALL, VESSELS
 
-GRID = 12
+MIN_QUALITY = 0.25
 
 
-def assess(result: Segmentation) -> dict[str, float | None]:
-    """`uncertainty_fraction` is one minus the Dice that the probabilities themselves expect.
-
-    That overlooks vessels of which no trace is left, so `quality_score` also falls with the share
-    of the FOV in which none were found. Its exponents were fitted to degraded training images.
-    """
-    inside = result.view.inside().view(bool)
-    probability = result.view_probability * inside
-    found = probability > result.threshold
-    expected_dice = float(2 * probability[found].sum() / (probability.sum() + found.sum() + 1e-6))
-    vessel_cells, fov_cells = (
-        cv2.resize(plane.astype(np.float32), (GRID, GRID), interpolation=cv2.INTER_AREA)
-        for plane in (found, inside)
+def _quality(eye: Eye) -> Values:
+    good, clear = (float(eye.found[each.name].probabilities[1]) for each in (OVERALL, CLARITY))
+    score, least = (
+        clear * (1 + good) / 2,
+        MIN_QUALITY if eye.min_quality is None else eye.min_quality,
     )
-    cells = vessel_cells[fov_cells > 0.5]
-    reached = np.count_nonzero(cells > 0.005) / max(1, len(cells))
-    return {
-        "quality_score": float(expected_dice**1.3 * reached**0.5),
-        "uncertainty_fraction": 1 - expected_dice,
-    }
+    is_usable = score >= least and eye.fov.diameter >= LEAST_DIAMETER
+    return {"quality_score": score, "usable": "yes" if is_usable else "no"}
+
+
+def uncertainty(result: Segmentation) -> float:
+    """One minus the Dice that the probabilities themselves expect."""
+    probability = result.view_probability * result.view.inside()
+    found = probability > result.threshold
+    return 1 - float(2 * probability[found].sum() / (probability.sum() + found.sum() + 1e-6))
 
 
 QUALITY = Measure(
     "quality",
-    version=1,
-    needs=("vessels",),
+    version=2,
+    needs=(OVERALL.name, CLARITY.name),
     columns=(
         Column(
             "quality_score",
             "0 to 1",
-            "low for doubtful images: the expected Dice to the power 1.3, times the root of the "
-            f"share of a {GRID}×{GRID} grid over the FOV in which vessels were found",
+            "the learnt chance that the vessels can be made out, times the mean of 1 and the chance "
+            "that graders call the photograph good",
         ),
+        Column(
+            "usable",
+            "yes or no",
+            f"whether quality_score reaches --min_quality, by default {MIN_QUALITY}, and the FOV is "
+            f"at least {LEAST_DIAMETER} px across",
+        ),
+    ),
+    compute=_quality,
+    options=("min_quality",),
+    method="Quality was scored from 0 to 1 by a network trained on the grades of DeepDRiD (Liu et "
+    f"al., 2022); by default a photograph is usable from {MIN_QUALITY}.",
+    references=(
+        "Liu et al. DeepDRiD: Diabetic Retinopathy Grading and Image Quality Estimation Challenge. Patterns 3, 2022.",
+    ),
+)
+
+UNCERTAINTY = Measure(
+    "uncertainty",
+    version=1,
+    needs=(VESSELS.name,),
+    columns=(
         Column(
             "uncertainty_fraction",
             "fraction",
             "one minus the Dice that the network's probabilities expect of its mask",
+            caveat="It overlooks vessels of which no trace is left.",
         ),
     ),
-    compute=lambda findings: assess(findings["vessels"]),
+    compute=lambda eye: {"uncertainty_fraction": uncertainty(eye.found[VESSELS.name])},
+    reads_probability=True,
 )

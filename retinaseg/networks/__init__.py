@@ -10,4 +10,10 @@ from retinaseg.networks.unet import UNet
 
 __all__ = ["CAS", "NIN", "REGISTRY", "Compact", "DNet", "Network", "ResNet", "UNet"]
 
-REGISTRY: dict[str, type[Network]] = {"dnet": DNet, "unet": UNet, "cas": CAS, "compact": Compact, "resnet": ResNet,}
+REGISTRY: dict[str, type[Network]] = {
+    "dnet": DNet,
+    "unet": UNet,
+    "cas": CAS,
+    "compact": Compact,
+    "resnet": ResNet,
+}

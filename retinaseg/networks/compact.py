@@ -41,7 +41,7 @@ class Compact(Network):
         out_channels: One for each mask or point among the targets, and one for each class.
         widths: Channels at the first level, at half its size, at a quarter and so on.
         block: The first level takes squares of this side as one pixel, at far less cost.
-        styles: Datasets that each get an output layer of their own, added to the shared one.
+        styles: Datasets that each get an output layer of their own. Their mean is the shared one.
     """
 
     def __init__(
@@ -89,15 +89,19 @@ class Compact(Network):
         heads: list[Any] = [self.head, *self.style_heads]
         weight, bias = (torch.cat([getattr(h, name) for h in heads]) for name in ("weight", "bias"))
         every = F.conv2d(self._features(images), weight, bias).unflatten(1, (len(heads), -1))
-        is_own = every.new_tensor([[1, *(own == each for each in self.styles)] for own in styles])
-        own = (every * is_own[..., None, None, None]).sum(1)
+        shares = every.new_tensor([self._shares(style) for style in styles])
+        own = (every * shares[..., None, None, None]).sum(1)
         return self._as_pixels(every[:, 0], images), self._as_pixels(own, images)
 
     def in_style(self, style: str | None) -> "Compact":
         chosen = copy.deepcopy(self)
         chosen.styles, chosen.options["styles"], chosen.style_heads = (), [], nn.ModuleList()
-        if style:
-            added = self.style_heads[self.styles.index(style)].state_dict()
-            shared = self.head.state_dict()
-            chosen.head.load_state_dict({name: shared[name] + added[name] for name in shared})
+        heads = [each.state_dict() for each in (self.head, *self.style_heads)]
+        parts = [*zip(self._shares(style), heads, strict=True)]
+        chosen.head.load_state_dict({n: sum(share * h[n] for share, h in parts) for n in heads[0]})
         return chosen
+
+    def _shares(self, style: str | None) -> list[float]:
+        """Of each output layer. The styles' mean is taken off, so the shared layer is that mean."""
+        mean = (style in self.styles) / max(1, len(self.styles))
+        return [1, *((style == each) - mean for each in self.styles)]

@@ -104,7 +104,9 @@ class ResNet(Network):
             levels.append(descent(levels[-1]))
         for index, (lateral, refine) in enumerate(zip(self.laterals, self.refiners, strict=True)):
             skip = lateral(levels.pop())
-            features = refine(F.interpolate(features, scale_factor=2.0).add_(skip) if index else skip)
+            features = refine(
+                F.interpolate(features, scale_factor=2.0).add_(skip) if index else skip
+            )
         zoom = float(2 ** (len(levels) + 1))
         logits = F.interpolate(self.head(features), scale_factor=zoom, mode="bilinear")
         return logits[..., : images.shape[2], : images.shape[3]]

@@ -39,7 +39,7 @@ class SingleNetwork(TrainingModule):
         threshold: OpenUnitInterval | None = None,
         flips: bool | None = None,
         least_piece: NonNegativeInt | None = None,
-        shared: NonNegativeFloat = NonNegativeFloat(0.25),
+        shared: NonNegativeFloat = NonNegativeFloat(0.1),
         consistency: NonNegativeFloat = NonNegativeFloat(0),
     ) -> None:
         start = load_weights(weights) if weights else None

@@ -1,0 +1,120 @@
+"""Name each pixel of a vessel mask artery or vein, by a vote along the tree."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import cv2
+import numpy as np
+from scipy.sparse import coo_array, diags_array
+from scipy.sparse.csgraph import laplacian
+from scipy.sparse.linalg import spsolve
+
+from retinaseg.anatomy.canvas import Canvas, solid
+from retinaseg.anatomy.centreline import Centreline
+from retinaseg.anatomy.curves import at
+from retinaseg.anatomy.junctions import Junction, find_junctions
+from retinaseg.imaging.masks import ARTERY, CROSSING, UNNAMED, VEIN
+from retinaseg.imaging.view import resize
+from retinaseg.inference.findings import ClassMap
+
+# How strongly two segments pull each other, as so many pixels of their own evidence.
+THROUGH_PULL = 40
+FORK_PULL = 15
+# A pixel's own evidence beside its segment's vote. It parts vessels that run side by side.
+OWN_SAY = 0.3
+MOST_EVIDENCE = 5
+COLOURS = {ARTERY: (255, 0, 0), VEIN: (0, 0, 255), CROSSING: (0, 255, 0), UNNAMED: (255, 255, 255)}
+
+
+@dataclass(frozen=True)
+class NamedVessels:
+    """`codes` is of the input's size: 0, ARTERY, VEIN, CROSSING or UNNAMED."""
+
+    codes: np.ndarray
+
+    @property
+    def mask(self) -> np.ndarray:
+        return self.codes > 0
+
+    @property
+    def classes(self) -> np.ndarray:
+        return self.codes
+
+    def of_kind(self, code: int) -> np.ndarray:
+        """Arteries or veins, with the crossings, which belong to both."""
+        return (self.codes == code) | (self.codes == CROSSING)
+
+    def picture(self) -> np.ndarray:
+        palette = np.zeros((256, 1, 3), np.uint8)
+        palette[[*COLOURS], 0] = [*COLOURS.values()]
+        return cv2.applyColorMap(self.codes, palette)
+
+    def fitted_to(self, mask: np.ndarray) -> "NamedVessels":
+        """For a mask that was changed: each added pixel takes the nearest name."""
+        if np.array_equal(mask, self.mask):
+            return self
+        names = self.codes[self.mask][_nearest(self.mask)] if self.mask.any() else np.uint8(UNNAMED)
+        return NamedVessels(names * mask)
+
+
+def name_vessels(mask: np.ndarray, found: ClassMap) -> NamedVessels:
+    canvas = Canvas(found.view.fov)
+    _, artery, vein = found.view_probabilities
+    odds = np.log((artery + 1e-7) / (vein + 1e-7)).clip(-MOST_EVIDENCE, MOST_EVIDENCE)
+    evidence = resize(odds, canvas.view.shape, cv2.INTER_LINEAR)
+    line = Centreline.of(solid(canvas.view.share(mask)))
+    crossings = np.zeros(canvas.view.shape, np.uint8)
+    if len(line.path):
+        junctions = find_junctions(line)
+        votes = _vote(line, junctions, evidence)
+        segment_at = np.zeros(canvas.view.shape, np.int32)
+        segment_at.ravel()[line.pixels[line.path]] = line.segment + 1
+        is_line = segment_at > 0
+        evidence = OWN_SAY * evidence + votes[segment_at[is_line] - 1][_nearest(is_line)]
+        crossings = _settle_crossings(line, junctions, votes, evidence)
+    box, size = canvas.fov.box, canvas.view.box_shape[::-1]
+    # In 8 bits, since the frame may be large.
+    leaning = cv2.resize(cv2.convertScaleAbs(evidence.clip(-2, 2), alpha=60, beta=128), size)
+    named = np.where(leaning > 127, np.uint8(ARTERY), np.uint8(VEIN))
+    named[cv2.resize(crossings, size) > 127] = CROSSING
+    codes = np.zeros(mask.shape, np.uint8)
+    codes[box] = named * mask[box]
+    return NamedVessels(codes)
+
+
+def _nearest(marked: np.ndarray) -> np.ndarray:
+    """For each pixel, which of the marked ones is nearest, counted in reading order."""
+    options = {"labelType": cv2.DIST_LABEL_PIXEL}
+    return (
+        cv2.distanceTransformWithLabels((~marked).view(np.uint8), cv2.DIST_L2, 3, **options)[1] - 1
+    )
+
+
+def _vote(line: Centreline, junctions: list[Junction], evidence: np.ndarray) -> np.ndarray:
+    """Each segment's evidence, drawn towards that of the segments which it continues."""
+    links = [(0, 0, 0.0)]
+    for junction in junctions:
+        links += [(a.segment, b.segment, THROUGH_PULL) for a, b in junction.through]
+        if len(junction.arms) == 3:
+            for a, b in combinations(junction.arms, 2):
+                links.append((a.segment, b.segment, FORK_PULL * max(0, a.straightness(b) + 0.3)))
+    one, other, pulls = np.transpose(links)
+    lengths = np.bincount(line.segment).astype(float)
+    graph = coo_array((pulls, (one.astype(int), other.astype(int))), (len(lengths),) * 2)
+    system = diags_array(lengths) + laplacian((graph + graph.T).tocsr())
+    sums = np.bincount(line.segment, at(evidence, line.segments.points))
+    return np.atleast_1d(spsolve(system.tocsc(), sums)).astype(np.float32)
+
+
+def _settle_crossings(
+    line: Centreline, junctions: list[Junction], votes: np.ndarray, evidence: np.ndarray
+) -> np.ndarray:
+    """Draw each vessel through its crossings in `evidence`; return where both kinds lie, as 255."""
+    drawn = np.zeros((2, *evidence.shape), np.uint8)
+    for one, other in (pair for each in junctions if each.through[1:] for pair in each.through):
+        anchors = np.array([one.anchor, other.anchor])
+        ends = [(round(point.real), round(point.imag)) for point in anchors]
+        kind = int(votes[one.segment] + votes[other.segment] < 0)
+        cv2.line(drawn[kind], *ends, (255,), max(1, round(2 * at(line.depth, anchors).min() - 2)))
+    evidence[drawn[0] > drawn[1]], evidence[drawn[1] > drawn[0]] = MOST_EVIDENCE, -MOST_EVIDENCE
+    return drawn[0] & drawn[1]

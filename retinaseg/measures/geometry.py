@@ -1,0 +1,83 @@
+"""Numbers from a traced tree, in pixels of the canvas. None where there is too little to measure."""
+
+import numpy as np
+
+from retinaseg.anatomy.curves import Curves
+from retinaseg.anatomy.tracing import Tree
+
+LEAST_CHORD = 20
+BOX_SIDES = (8, 16, 32, 64, 128)
+# Grisan's bends change sides only beyond this curvature, a radius of 100 pixels.
+LEAST_CURVATURE = 0.01
+
+
+def mean_width(tree: Tree) -> float | None:
+    weights = tree.vessels.lengths * tree.is_clear
+    return float(np.average(tree.widths, weights=weights)) if weights.any() else None
+
+
+def median_width(tree: Tree) -> float | None:
+    """Of the widths averaged over 21 points, since single ones step from pixel to pixel."""
+    if not tree.is_clear.any():
+        return None
+    return float(np.median(tree.widths_around(np.flatnonzero(tree.is_clear), 10)))
+
+
+def _long(tree: Tree) -> Curves | None:
+    vessels = tree.vessels
+    is_long = vessels.arcs_and_chords()[1] >= LEAST_CHORD
+    return vessels.only(is_long[vessels.curve]) if is_long.any() else None
+
+
+def arc_over_chord(tree: Tree) -> float | None:
+    if not (vessels := _long(tree)):
+        return None
+    arcs, chords = vessels.arcs_and_chords()
+    return float(arcs.sum() / chords.sum())
+
+
+def curvature(tree: Tree) -> float | None:
+    vessels = _long(tree)
+    return float(abs(vessels.turns).sum() / vessels.lengths.sum()) if vessels else None
+
+
+def tortuosity_density(tree: Tree) -> float | None:
+    """Grisan's: (n - 1) / n, times the sum over a vessel's n bends of arc / chord - 1, by length."""
+    if not (vessels := _long(tree)):
+        return None
+    curve, sides = vessels.curve, np.sign(vessels.turns)
+    bent = np.flatnonzero(abs(vessels.turns) > LEAST_CURVATURE)
+    is_twist = (np.diff(sides[bent]) != 0) & (np.diff(curve[bent]) == 0)
+    twists = (bent[1:] + bent[:-1] + 1)[is_twist] // 2
+    starts = np.union1d(vessels.ends[0], twists)
+    arcs, chords = np.add.reduceat(abs(vessels.gaps), starts), np.add.reduceat(vessels.gaps, starts)
+    excess = np.bincount(curve[starts], arcs / np.maximum(abs(chords), 1e-9) - (arcs > 0))
+    bends = np.bincount(curve[starts])
+    return float(((bends - 1) / bends * excess).sum() / arcs.sum())
+
+
+def fork_count(tree: Tree) -> int:
+    return sum(each.forks for each in tree.forks)
+
+
+def fork_angle(tree: Tree) -> float | None:
+    angles = [each.fork_angle for each in tree.forks if len(each.arms) == 3]
+    return float(np.mean(angles)) if angles else None
+
+
+def box_dimension(points: np.ndarray) -> float | None:
+    """Box counting on the centreline, averaged over four placings of the grid."""
+    if len(points) < max(BOX_SIDES):
+        return None
+    pixels = np.stack([points.imag, points.real]).astype(int)
+
+    def boxes(side: int, shift: int) -> int:
+        rows, columns = (pixels + shift * side // 4) // side
+        return int(np.count_nonzero(np.bincount(rows * (columns.max() + 1) + columns)))
+
+    counts = [np.mean([boxes(side, shift) for shift in range(4)]) for side in BOX_SIDES]
+    return float(-np.polyfit(np.log(BOX_SIDES), np.log(counts), 1)[0])
+
+
+def times(value: float | None, factor: float | None) -> float | None:
+    return None if value is None or factor is None else value * factor
