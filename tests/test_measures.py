@@ -1,102 +1,183 @@
+"""Measures of drawn eyes, against their known geometry."""
+
+from math import hypot, sqrt
+
 import cv2
 import numpy as np
 import pytest
-from conftest import REAL_DATA, needs_real_data
+from drawn_trees import Sheet, length_of, straight
+from skimage.morphology import thin
 
-import retinaseg
-from retinaseg.imaging.fov import estimate_fov
-from retinaseg.imaging.reading import read_image
-from retinaseg.measures.shape import measure_shape
+from retinaseg.anatomy.eye import Eye
+from retinaseg.anatomy.naming import NamedVessels
+from retinaseg.anatomy.thinning import thinned
+from retinaseg.inference.findings import SavedMask
+from retinaseg.measures.calibres import CALIBRES, HUBBARD, KNUDTSON, equivalent
+from retinaseg.measures.landmarks import LANDMARKS
+from retinaseg.measures.regions import REGIONAL
+from retinaseg.measures.shape import SHAPE
 
-
-def canvas(diameter):
-    """A round FOV, and each pixel's offset from a point near its centre."""
-    rows, columns = np.mgrid[: diameter + 20, : diameter + 20] - (diameter + 19) / 2
-    disc = (np.hypot(rows, columns) < diameter / 2).astype(np.uint8) * 150
-    return estimate_fov(np.dstack([disc] * 3)), rows + 0.27, columns + 0.13
-
-
-def stroke(rows, columns, degrees, start, end, width):
-    """Pixels within half a width of a straight piece of a line through the centre."""
-    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-    along, across = columns * cos + rows * sin, rows * cos - columns * sin
-    return np.hypot(along - along.clip(start, end), across) < width / 2
-
-
-@pytest.mark.parametrize("diameter", [560, 1024, 1500])
-@pytest.mark.parametrize("width", [5, 8, 15])
-def test_width_and_length_of_straight_vessels(diameter, width):
-    fov, rows, columns = canvas(diameter)
-    length = 0.7 * diameter
-    for degrees in (0, 10, 22.5, 33, 44, 60, 90, 125):
-        found = measure_shape(
-            stroke(rows, columns, degrees, -length / 2, length / 2, width), fov, 2.5
-        )
-        assert found["centreline_length_um"] == pytest.approx(2.5 * length, rel=0.03), degrees
-        assert found["centreline_length_fov_diameters"] == pytest.approx(0.7, rel=0.03)
-        assert found["mean_width_um"] == pytest.approx(2.5 * width, rel=0.03), degrees
-        assert found["median_width_fov_diameters"] == pytest.approx(width / diameter, rel=0.03)
-        assert found["tortuosity_ratio"] == pytest.approx(1, abs=0.01)
-        assert found["branch_points_count"] == 0
-        assert found["fractal_dimension_unitless"] == pytest.approx(1, abs=0.1)
+ANGLES = (0, 13, 29, 45, 67, 90, 148)
+# Every angle at each of three resolutions, and every other one mirrored.
+POSES = [
+    (diameter, degrees, (index + turn) % 2 == 1)
+    for index, diameter in enumerate((700, 1024, 1600))
+    for turn, degrees in enumerate(ANGLES)
+]
+ARTERIES, VEINS = (11, 6, 9, 8, 10, 7, 4), (8, 14, 10, 13, 9, 12, 5)
+DISC = (-40, 130)
 
 
-@pytest.mark.parametrize("diameter", [560, 1024])
-@pytest.mark.parametrize(
-    ("span", "turn", "width"), [(60, 0, 5), (120, 37, 9), (180, 75, 5), (180, 0, 11), (90, 22, 15)]
-)
-def test_tortuosity_of_an_arc(diameter, span, turn, width):
-    fov, rows, columns = canvas(diameter)
-    radius, half = 0.3 * diameter, np.radians(span / 2)
-    points = (columns + 1j * rows) * np.exp(-1j * np.radians(turn))
-    nearest = radius * np.exp(1j * np.angle(points).clip(-half, half))
-    found = measure_shape(np.abs(points - nearest) < width / 2, fov, 1)
-    assert found["tortuosity_ratio"] == pytest.approx(half / np.sin(half), rel=0.01)
-    assert found["centreline_length_um"] == pytest.approx(2 * half * radius, rel=0.03)
-    assert found["mean_width_um"] == pytest.approx(width, rel=0.03)
+def measured(eye, *measures):
+    values, notes = zip(*(each.of(eye) for each in measures), strict=True)
+    return {k: v for each in values for k, v in each.items()} | {"notes": "; ".join(notes)}
 
 
-def test_a_fork_and_a_crossing_each_count_once():
-    fov, rows, columns = canvas(1024)
-    fork = np.any([stroke(rows + 250, columns, turn, 0, 200, 9) for turn in (0, 130, 220)], 0)
-    crossing = np.any([stroke(rows - 250, columns, turn, -150, 150, 7) for turn in (10, 85)], 0)
-    found = measure_shape(fork | crossing, fov, 1)
-    assert found["branch_points_count"] == 2
-    assert found["centreline_length_um"] == pytest.approx(1200, rel=0.03)
-    assert found["vessel_density_fraction"] == pytest.approx(
-        (fork | crossing).sum() / np.pi / 512**2, rel=0.01
-    )
+def spokes(widths, first):
+    """Gently bent, so that none runs along the pixel grid."""
+    radii = np.linspace(20, 400, 1600)
+    turns = [np.radians(first + index * 360 / 7) + radii / 1500 for index in range(len(widths))]
+    return [(DISC[0] + radii * np.exp(1j * t), w) for t, w in zip(turns, widths, strict=True)]
 
 
-def test_no_vessels_and_a_ring():
-    fov, rows, columns = canvas(400)
-    nothing = measure_shape(rows > 999, fov)
+def test_knudtson_and_hubbard_written_out():
+    a, b, c = 0.88 * hypot(110, 60), 0.88 * hypot(100, 70), 0.88 * hypot(90, 80)
+    assert a > b > c
+    crae = 0.88 * hypot(0.88 * hypot(a, c), b)
+    assert equivalent([90, 60, 110, 80, 70, 100], KNUDTSON["artery"]) == pytest.approx(crae)
+    a, b = 0.95 * hypot(140, 90), 0.95 * hypot(130, 100)
+    crve = 0.95 * hypot(0.95 * hypot(a, 120), b)
+    assert equivalent([140, 130, 120, 100, 90], KNUDTSON["vein"]) == pytest.approx(crve)
+    pair = sqrt(0.87 * 60**2 + 1.01 * 100**2 - 0.22 * 60 * 100 - 10.76)
+    crae = sqrt(0.87 * 80**2 + 1.01 * pair**2 - 0.22 * 80 * pair - 10.76)
+    assert equivalent([100, 60, 80], HUBBARD["artery"]) == pytest.approx(crae)
+    assert equivalent([150, 90], HUBBARD["vein"]) == pytest.approx(sqrt(5832 + 20475 + 450.05))
+
+
+@pytest.mark.parametrize("pose", POSES, ids=str)
+def test_calibres_and_widths(pose):
+    sheet = Sheet(*pose)
+    eye = sheet.eye(spokes(ARTERIES, 0), spokes(VEINS, 25), DISC, pixel_size_um=12 / sheet.zoom)
+    found = measured(eye, CALIBRES, REGIONAL, SHAPE)
+    crae, crve = equivalent(ARTERIES[:6], KNUDTSON["artery"]), equivalent(VEINS[:6], KNUDTSON["vein"])
+    expected = {
+        "crae_disc_diameters": crae / 130,
+        "crve_disc_diameters": crve / 130,
+        "crae_um": crae * 12,
+        "crve_um": crve * 12,
+        "crve_hubbard_um": equivalent(np.multiply(VEINS[:6], 12), HUBBARD["vein"]),
+        "avr_ratio": crae / crve,
+        "artery_mean_width_fov_diameters": np.mean(ARTERIES) / 1024,
+        "vein_zone_c_mean_width_disc_diameters": np.mean(VEINS) / 130,
+        "mean_width_um": np.mean(ARTERIES + VEINS) * 12,
+        "vessel_zone_c_density_fraction": sum(ARTERIES + VEINS) * 1.012 / (np.pi * 455),
+        "zone_b_in_view_fraction": 1,
+    }
+    assert {name: found[name] for name in expected} == pytest.approx(expected, rel=0.02)
+    assert (found["crae_vessels_count"], found["vessel_forks_count"]) == (6, 0)
+
+
+@pytest.mark.parametrize("pose", POSES, ids=str)
+def test_tortuosity_of_waves(pose):
+    sheet, x = Sheet(*pose), np.linspace(-400, 400, 4000)
+    for period, height, width in ((40, 7.9, 5), (40, 4, 6), (80, 12, 8), (200, 14, 11)):
+        wave = x + 1j * height * np.sin(2 * np.pi * x / period)
+        found = measured(sheet.eye([(wave, width)]), SHAPE)
+        excess = length_of(wave) / 800 - 1
+        assert found["tortuosity_ratio"] - 1 == pytest.approx(excess, rel=0.05), period
+        assert found["mean_width_fov_diameters"] == pytest.approx(width / 1024, rel=0.02), period
+
+
+def test_curvature_and_grisans_density_of_half_circles():
+    halves = [
+        (2 * n - 7) * 40 - 40 * np.exp((-1) ** n * 1j * np.linspace(0, np.pi, 500)) for n in range(8)
+    ]
+    found = measured(Sheet(1024, 20).eye([(np.concatenate(halves), 7)]), REGIONAL)
+    assert found["artery_curvature_per_fov_diameters"] == pytest.approx(1024 / 40, rel=0.05)
+    density = 7 / 8 * 8 * (np.pi / 2 - 1) / (8 * np.pi * 40) * 1024
+    assert found["artery_tortuosity_density_per_fov_diameters"] == pytest.approx(density, rel=0.05)
+
+
+@pytest.mark.parametrize("pose", POSES, ids=str)
+def test_forks_are_counted_and_crossings_traced_through(pose):
+    arteries, tips = [(straight(-420, 0, 200), 11)], [(-220, 0)]
+    for width, length, spread in ((8, 220, 35), (6, 150, 35)):
+        branches = [(tip, turn + side * spread) for tip, turn in tips for side in (1, -1)]
+        arteries += [(straight(*branch, length), width) for branch in branches]
+        tips = [(straight(*branch, length)[-1], branch[1]) for branch in branches]
+    # Across the trunk at a right angle, and across a branch at 35°.
+    veins = [(straight(-330 - 150j, 90, 300), 12), (straight(-210 + 63j, 0, 220), 8)]
+    found = measured(Sheet(*pose).eye(arteries, veins), REGIONAL, SHAPE)
+    counts = [found[f"{kind}_forks_count"] for kind in ("vessel", "artery", "vein")]
+    assert counts == [3, 3, 0]
+    assert found["artery_fork_angle_degrees"] == pytest.approx(70, abs=5)
+    assert found["tortuosity_ratio"] == pytest.approx(1, abs=0.003)
+    total = sum(length_of(course) for course, _ in arteries + veins)
+    assert found["centreline_length_fov_diameters"] == pytest.approx(total / 1024, rel=0.03)
+
+
+def test_vessels_that_meet_at_the_disc_or_the_rim_stay_two():
+    at_disc = [(straight(-10, turn, 300), 9) for turn in (-25, 25)]
+    at_rim = [(straight(-511, turn, 250), 9) for turn in (-30, 30)]
+    found = measured(Sheet(1024, 10).eye(at_disc, at_rim, (-40, 130)), SHAPE)
+    assert found["tortuosity_ratio"] == pytest.approx(1, abs=0.003)
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_landmarks(mirrored):
+    sheet = Sheet(800, 180 * mirrored + 5, mirrored)
+    arcades = [(straight(-150, turn, 450), 12) for turn in (-50, 55)]
+    others = [(straight(-150, turn, 300), 5) for turn in (-30, 10, 170)]
+    found = measured(sheet.eye(others, arcades, (-150, 130), 175), LANDMARKS)
+    centre = sheet.placed(-150)
+    assert (found["disc_x_px"], found["disc_y_px"]) == pytest.approx((centre.real, centre.imag), abs=0.5)
+    assert found["disc_diameter_px"] == pytest.approx(130 * sheet.zoom, rel=0.005)
+    assert found["disc_to_fovea_disc_diameters"] == pytest.approx(2.5, rel=0.01)
+    assert found["arcade_angle_degrees"] == pytest.approx(105, abs=1.5)
+    without_fovea = measured(sheet.eye(others, arcades, (-150, 130)), LANDMARKS)
+    assert found["eye"] == without_fovea["eye"] == ("right" if mirrored else "left")
+
+
+def test_a_disc_at_the_rim():
+    sheet = Sheet(1024)
+    cut = measured(sheet.eye([(straight(0, 0, 99), 8)], disc=(490, 140)), LANDMARKS, CALIBRES)
+    assert cut["disc_diameter_px"] == pytest.approx(140, rel=0.02)
+    assert cut["disc_x_px"] == pytest.approx(sheet.placed(490).real, abs=2)
+    assert (cut["crae_disc_diameters"], "under half of zone B" in cut["notes"]) == (None, True)
+    beyond = measured(sheet.eye(disc=(545, 140)), LANDMARKS)
+    assert (beyond["disc_x_px"], "disc is not in view" in beyond["notes"]) == (None, True)
+
+
+def test_no_vessels_a_ring_and_a_coarse_photograph():
+    sheet = Sheet(420)
+    nothing = measured(sheet.eye(), SHAPE)
     assert nothing["centreline_length_fov_diameters"] == nothing["branch_points_count"] == 0
     assert nothing["mean_width_fov_diameters"] is nothing["tortuosity_ratio"] is None
-    ring = measure_shape(np.abs(np.hypot(rows, columns) - 100) < 3, fov)
+    circle = [(256 * np.exp(1j * np.linspace(0, 2 * np.pi, 5000)), 15)]
+    ring = measured(sheet.eye(circle), SHAPE)
     assert ring["centreline_length_fov_diameters"] == pytest.approx(np.pi / 2, rel=0.02)
-    assert list(ring) == list(nothing)
     assert ring["centreline_length_um"] is ring["tortuosity_ratio"] is None
+    coarse = measured(Sheet(380).eye(circle), SHAPE)
+    assert (coarse["vessel_density_fraction"], "400 px" in coarse["notes"]) == (None, True)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(8))
 def test_any_mask_gives_finite_measures(seed):
-    rng, (fov, rows, _) = np.random.default_rng(seed), canvas(200)
-    noise = cv2.GaussianBlur(rng.normal(size=rows.shape), (0, 0), rng.uniform(0.3, 4))
-    found = measure_shape((noise > np.quantile(noise, rng.random())) & fov.mask(), fov, 1)
-    assert all(value is None or 0 <= value < np.inf for value in found.values())
+    rng, sheet = np.random.default_rng(seed), Sheet(420)
+
+    def blobs(blur):
+        noise = cv2.GaussianBlur(rng.normal(size=(sheet.side,) * 2), (0, 0), blur)
+        return (noise > np.quantile(noise, rng.random() ** 0.3)) & sheet.fov.mask()
+
+    vessels = blobs(rng.uniform(1, 8))
+    found = sheet.eye(fovea=100).found | {"vessels": SavedMask(vessels), "disc": SavedMask(blobs(25))}
+    found["artery_vein"] = NamedVessels((vessels * (1 + blobs(9))).astype(np.uint8))
+    values = measured(Eye(sheet.fov, found, 30), SHAPE, REGIONAL, CALIBRES, LANDMARKS).values()
+    assert all(0 <= value < np.inf for value in values if not isinstance(value, str | None))
 
 
-@needs_real_data
-@pytest.mark.parametrize("name", ["01_h.jpg", "07_dr.JPG", "12_g.jpg"])
-def test_hrf_at_full_and_half_size(name):
-    full, predictor = read_image(REAL_DATA / "HRF/images" / name), retinaseg.load()
-    half = cv2.resize(full, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    results = [predictor.segment(image) for image in (full, half)]
-    one, other = (
-        measure_shape(r.mask, r.view.fov, size) for r, size in zip(results, (4, 8), strict=True)
-    )
-    for column in set(one) - {"fov_diameter_px", "pixel_size_um"}:
-        assert other[column] == pytest.approx(
-            one[column], rel=0.1 if "count" in column else 0.03
-        ), column
+@pytest.mark.parametrize("seed", range(5))
+def test_thinning_is_scikit_images(seed):
+    noise = cv2.GaussianBlur(np.random.default_rng(seed).normal(size=(90, 70)), (0, 0), 0.5 + seed)
+    mask = np.pad(noise > 0, 1)
+    assert np.array_equal(thinned(mask.view(np.uint8)), np.flatnonzero(thin(mask)))

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, depth_first_order
-from skimage.morphology import skeletonize
 
 from retinaseg.anatomy.curves import Curves
+from retinaseg.anatomy.thinning import thinned
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Centreline:
     def of(cls, mask: np.ndarray) -> "Centreline":
         """`mask` is 0 or 1, with a clear border. Spurs from bumps in the outline are cut off."""
         depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)
-        raw = cls._trace(depth, np.flatnonzero(skeletonize(mask.view(bool))))
+        raw = cls._trace(depth, thinned(mask))
         first, last = raw.segments.ends
         ends = raw.path[np.stack([first, last])]
         is_twig = (raw.degree[ends].min(0) == 1) & (raw.degree[ends].max(0) > 2)

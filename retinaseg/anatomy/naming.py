@@ -21,7 +21,7 @@ from retinaseg.inference.findings import ClassMap
 THROUGH_PULL = 40
 FORK_PULL = 15
 # A pixel's own evidence beside its segment's vote. It parts vessels that run side by side.
-OWN_SAY = 0.3
+OWN_SAY = 0.1
 MOST_EVIDENCE = 5
 COLOURS = {ARTERY: (255, 0, 0), VEIN: (0, 0, 255), CROSSING: (0, 255, 0), UNNAMED: (255, 255, 255)}
 

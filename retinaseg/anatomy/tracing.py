@@ -12,7 +12,7 @@ from retinaseg.anatomy.curves import Curves, at
 from retinaseg.anatomy.junctions import Junction, find_junctions
 
 # In pixels of the canvas. Wiggles shorter than PERIOD are the outline's noise.
-PERIOD = 20
+PERIOD = 15
 WIDEST = 44
 
 

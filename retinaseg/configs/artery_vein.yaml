@@ -7,6 +7,7 @@ model:
       init_args: {out_channels: 3, widths: [24, 40, 64, 80, 80, 80], block: 2}
     optimisation: {lr: 0.02, weight_decay: 0.1}
     loss: {dice: 0.0, background: 0.03}
+    flips: true
 data:
   dataset: rite
   validation_subjects: 0
@@ -16,12 +17,12 @@ data:
   targets:
     - {name: artery_vein, kind: classes, classes: [background, artery, vein]}
   preprocessing: relative
-  fov_diameter: [704, 704]
+  fov_diameter: [576, 576]
   augmentation: strong
   pool_size: 35
-  patch_size: 256
-  patches_per_image: 20
-  batch_size: 4
+  patch_size: 192
+  patches_per_image: 40
+  batch_size: 6
   warped: 0.6
 trainer:
-  max_epochs: 36
+  max_epochs: 48
