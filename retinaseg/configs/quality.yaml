@@ -7,17 +7,18 @@ model:
       init_args:
         out_channels: 9
         blocks: 5
-        widths: [64]
+        widths: [64, 64]
         ascents: 0
         decoder: 64
         encoder: resnet18/model.safetensors
-    optimisation: {lr: 0.002, weight_decay: 0.05}
+    optimisation: {lr: 0.008, weight_decay: 0.05}
 data:
   dataset: deepdrid
-  validation_subjects: 0
+  validation_subjects: 30
   train_on:
     - {dataset: deepdrid, weight: 24}
     - {dataset: idrid, weight: 2}
+    - {dataset: drishti}
     - {dataset: drive}
     - {dataset: stare}
     - {dataset: chase}
@@ -36,3 +37,4 @@ data:
   warped: 0
 trainer:
   max_epochs: 12
+  check_val_every_n_epoch: 12

@@ -16,7 +16,8 @@ HEAT_AT_DISC_EDGE = 10
 
 def narrowed(image: TrainingImage, narrowest: float, rng: Generator) -> TrainingImage:
     """What a camera with a narrower angle would see, at `narrowest` of the image's scale."""
-    if rng.random() < 0.4:
+    # A grader's verdict was on the whole field, and is lost with it.
+    if rng.random() < (0.85 if OVERALL in image.labels else 0.4):
         return image.zoomed(narrowest)
     share, shape = rng.uniform(narrowest, 0.95), np.array(image.inside.shape)
     side, angle = round(share * image.diameter), rng.uniform(0, 2 * np.pi)
@@ -36,7 +37,6 @@ def narrowed(image: TrainingImage, narrowest: float, rng: Generator) -> Training
     inside = image.inside & aperture
     left, top, width, height = cv2.boundingRect(inside)
     box = np.s_[top : top + height, left : left + width]
-    # A grader's verdict was on the whole field.
     labels = {t: planes.map(lambda p: p[box]) for t, planes in image.labels.items() if t != OVERALL}
     cut = TrainingImage(
         image.photograph[box], inside[box], labels, image.region[box], side, image.style

@@ -80,8 +80,11 @@ class Grade:
 
     @classmethod
     def of(cls, view: View, planes: np.ndarray) -> "Grade":
+        """The pixels' geometric mean, which is the softmax of their mean logits."""
         inside = view.inside()
-        return cls((planes * inside).sum((1, 2), float) / max(1, np.count_nonzero(inside)))
+        logs = (np.log(planes + 1e-30) * inside).sum((1, 2), float) / max(1, inside.sum())
+        odds = np.exp(logs - logs.max())
+        return cls(odds / odds.sum())
 
 
 Finding = Segmentation | ClassMap | Point | Grade

@@ -87,10 +87,7 @@ class Loss:
         return loss
 
     def _of_grade(self, target: Target, logits: Tensor, label: Tensor, weight: Tensor) -> Tensor:
-        """An image's probabilities are the mean of its pixels', as in inference."""
+        """An image's logits are the mean of its pixels', as in inference."""
         areas = weight.sum((2, 3))
-        found, true = (
-            (weight * planes).sum((2, 3)) / areas.clamp(min=1)
-            for planes in (logits.softmax(1), label)
-        )
-        return -(true * (found + 1e-6).log()).sum() / areas.count_nonzero().clamp(min=1)
+        found, true = ((weight * each).sum((2, 3)) / areas.clamp(min=1) for each in (logits, label))
+        return -(true * found.log_softmax(1)).sum() / areas.count_nonzero().clamp(min=1)
