@@ -24,6 +24,7 @@ def load(
     flips: bool | None = None,
     form: "Form | None" = None,
     style: str | None = None,
+    network: str | type | None = None,
     device: str | None = None,
 ) -> "Predictor":
     """Open shipped weights by name, or a checkpoint file; then call `.segment(image)`.
@@ -34,13 +35,15 @@ def load(
         flips: Average over the four mirror images. By default, as stored with the weights.
         form: For CAS: "fast", "published", or its "pretrained" U-Net alone.
         style: Draw vessels as this dataset's labellers do, such as "drive".
+        network: For weights of your own network: its class, or "FILE.py:CLASS".
         device: Such as "cpu" or "cuda:1". By default, a GPU if there is one.
     """
     # Imported here, so that `import retinaseg` and the light commands do not wait for torch.
     from retinaseg.inference.engine import Engine
     from retinaseg.model import Model
 
-    return Model.open(weights, threshold, flips, form, style).predictor(Engine.on(device))
+    model = Model.open(weights, network).chosen(threshold, flips, form, style)
+    return model.predictor(Engine.on(device))
 
 
 def analyse(

@@ -11,6 +11,7 @@ from retinaseg.errors import UserError
 from retinaseg.inference.engine import Engine
 from retinaseg.inference.predictor import Predictor
 from retinaseg.inference.settings import FROM_AN_OPTION
+from retinaseg.networks.own import name_network
 from retinaseg.weights import locate
 from retinaseg.weights.checkpoint import Weights, load_weights
 
@@ -26,18 +27,24 @@ class Model:
     style: str | None = None
 
     @classmethod
-    def open(
-        cls,
-        source: str | os.PathLike[str],
+    def open(cls, source: str | os.PathLike[str], network: str | type | None = None) -> "Model":
+        """`network` is the class of a user's own."""
+        if network:
+            name_network(network)
+        weights = load_weights(source)
+        return cls(locate(source), weights, form_of(weights.network, None))
+
+    def chosen(
+        self,
         threshold: float | None = None,
         flips: bool | None = None,
         form: Form | None = None,
         style: str | None = None,
     ) -> "Model":
-        weights = load_weights(source).overridden(threshold, flips)
-        chosen = _style_of(weights, style)
-        weights = replace(weights, network=weights.network.in_style(chosen))
-        return cls(locate(source), weights, form_of(weights.network, form), chosen)
+        weights, style = self.weights.overridden(threshold, flips), _style_of(self.weights, style)
+        if style:
+            weights = replace(weights, network=weights.network.in_style(style))
+        return Model(self.path, weights, form_of(weights.network, form), style)
 
     def predictor(self, engine: Engine) -> Predictor:
         weights = self.weights

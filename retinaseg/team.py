@@ -13,7 +13,6 @@ from retinaseg.inference.findings import Findings
 from retinaseg.inference.predictor import Predictor
 from retinaseg.model import Model
 from retinaseg.targets import ARTERY_VEIN, DISC, VESSELS, Target
-from retinaseg.weights.checkpoint import load_weights
 
 ANATOMY = ("artery-vein", "landmarks", "quality")
 Source = str | os.PathLike[str]
@@ -29,13 +28,13 @@ class Team:
 
     @classmethod
     def open(cls, source: Source, anatomy: Iterable[Source] = (), **options: Any) -> "Team":
-        """`options` are those of `Model.open`, for the main weights."""
-        targets = load_weights(source).targets
+        """`options` are `network`, and those of `Model.chosen` for the main weights."""
         anatomy = [anatomy] if isinstance(anatomy, str | os.PathLike) else anatomy
-        if ARTERY_VEIN in targets and VESSELS not in targets:
+        main, own = Model.open(source, network=options.pop("network", None)), []
+        if ARTERY_VEIN in main.weights.targets and VESSELS not in main.weights.targets:
             # Such weights name the pixels of a mask, so the default's stands in.
-            source, anatomy = "default", [source, *anatomy]
-        main, own = Model.open(source, **options), [*map(Model.open, anatomy)]
+            main, own = Model.open("default"), [main]
+        main, own = main.chosen(**options), [*own, *map(Model.open, anatomy)]
         if VESSELS in main.weights.targets:
             return cls((main, *own, *map(_shipped, ANATOMY)), [*own, main][0])
         if own:

@@ -54,6 +54,8 @@ def _checkpoint(spec: Stored) -> None:
     public = json.loads(PUBLIC_SIGNATURES.read_bytes())
     spec["signatures"] = {key: public[key] for key in spec["seen"] if key in public}
     spec["options"] |= {"in_channels": spec["options"].pop("channels"), "out_channels": 1}
+    if spec["architecture"] == "compact":
+        spec["options"] |= {"block": 1, "styles": []}
     _settings(spec["settings"])
 
 
@@ -105,6 +107,7 @@ def _record(record: Stored) -> None:
 
 def _scores(scores: Stored) -> None:
     scores["metrics"]["targets"] = {}
+    scores["metrics"]["protocol"]["files"] = [None] * len(scores["arrays"]["images"])
     arrays = {"images": scores["arrays"].pop("images"), "targets": [VESSELS]}
     for name, values in scores["arrays"].items():
         index, _, words = name.partition("/")

@@ -32,13 +32,17 @@ class Sheet:
         self.side, self.zoom = self.diameter + 20, self.diameter / 1024
 
     def placed(self, points):
-        turned = (np.conj(points) if self.mirrored else points) * np.exp(1j * np.radians(self.degrees))
+        turned = (np.conj(points) if self.mirrored else points) * np.exp(
+            1j * np.radians(self.degrees)
+        )
         return turned * self.zoom + self.side / 2 * (1 + 1j) + (0.13 + 0.27j)
 
     def circle(self, centre, diameter):
         rows, columns = np.ogrid[: self.side, : self.side]
         centre = self.placed(centre)
-        return (columns - centre.real) ** 2 + (rows - centre.imag) ** 2 < (diameter * self.zoom / 2) ** 2
+        return (columns - centre.real) ** 2 + (rows - centre.imag) ** 2 < (
+            diameter * self.zoom / 2
+        ) ** 2
 
     @cached_property
     def fov(self):

@@ -59,7 +59,10 @@ def test_calibres_and_widths(pose):
     sheet = Sheet(*pose)
     eye = sheet.eye(spokes(ARTERIES, 0), spokes(VEINS, 25), DISC, pixel_size_um=12 / sheet.zoom)
     found = measured(eye, CALIBRES, REGIONAL, SHAPE)
-    crae, crve = equivalent(ARTERIES[:6], KNUDTSON["artery"]), equivalent(VEINS[:6], KNUDTSON["vein"])
+    crae, crve = (
+        equivalent(ARTERIES[:6], KNUDTSON["artery"]),
+        equivalent(VEINS[:6], KNUDTSON["vein"]),
+    )
     expected = {
         "crae_disc_diameters": crae / 130,
         "crve_disc_diameters": crve / 130,
@@ -90,7 +93,8 @@ def test_tortuosity_of_waves(pose):
 
 def test_curvature_and_grisans_density_of_half_circles():
     halves = [
-        (2 * n - 7) * 40 - 40 * np.exp((-1) ** n * 1j * np.linspace(0, np.pi, 500)) for n in range(8)
+        (2 * n - 7) * 40 - 40 * np.exp((-1) ** n * 1j * np.linspace(0, np.pi, 500))
+        for n in range(8)
     ]
     found = measured(Sheet(1024, 20).eye([(np.concatenate(halves), 7)]), REGIONAL)
     assert found["artery_curvature_per_fov_diameters"] == pytest.approx(1024 / 40, rel=0.05)
@@ -130,7 +134,9 @@ def test_landmarks(mirrored):
     others = [(straight(-150, turn, 300), 5) for turn in (-30, 10, 170)]
     found = measured(sheet.eye(others, arcades, (-150, 130), 175), LANDMARKS)
     centre = sheet.placed(-150)
-    assert (found["disc_x_px"], found["disc_y_px"]) == pytest.approx((centre.real, centre.imag), abs=0.5)
+    assert (found["disc_x_px"], found["disc_y_px"]) == pytest.approx(
+        (centre.real, centre.imag), abs=0.5
+    )
     assert found["disc_diameter_px"] == pytest.approx(130 * sheet.zoom, rel=0.005)
     assert found["disc_to_fovea_disc_diameters"] == pytest.approx(2.5, rel=0.01)
     assert found["arcade_angle_degrees"] == pytest.approx(105, abs=1.5)
@@ -170,7 +176,10 @@ def test_any_mask_gives_finite_measures(seed):
         return (noise > np.quantile(noise, rng.random() ** 0.3)) & sheet.fov.mask()
 
     vessels = blobs(rng.uniform(1, 8))
-    found = sheet.eye(fovea=100).found | {"vessels": SavedMask(vessels), "disc": SavedMask(blobs(25))}
+    found = sheet.eye(fovea=100).found | {
+        "vessels": SavedMask(vessels),
+        "disc": SavedMask(blobs(25)),
+    }
     found["artery_vein"] = NamedVessels((vessels * (1 + blobs(9))).astype(np.uint8))
     values = measured(Eye(sheet.fov, found, 30), SHAPE, REGIONAL, CALIBRES, LANDMARKS).values()
     assert all(0 <= value < np.inf for value in values if not isinstance(value, str | None))

@@ -12,7 +12,7 @@ from retinaseg.training.optimisation import Optimisation
 from retinaseg.weights.checkpoint import Weights, load_weights, save_for_sharing
 
 
-@pytest.fixture(params=sorted(REGISTRY))
+@pytest.fixture(params=sorted(set(REGISTRY) - {"own"}))
 def network(request):
     torch.manual_seed(0)
     return REGISTRY[request.param]()

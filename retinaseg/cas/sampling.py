@@ -7,8 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from retinaseg.cas.patch_classes import PatchClasses, patch_class
-from retinaseg.data.pool import PoolImage, TrainingImage
+from retinaseg.data.pool import PoolImage
 from retinaseg.data.sampling import Geometry, PatchSampler, Window
+from retinaseg.data.shelf import Shelved
 
 TAG = "patch_class"
 
@@ -23,8 +24,8 @@ class ClassSampler(PatchSampler):
         super().__init__(geometry)
         self.classes, self.only = classes, only
 
-    def admits(self, image: TrainingImage) -> bool:
-        return self.only is None or len(self.classes.centres[image][self.only]) > 0
+    def admits(self, image: Shelved) -> bool:
+        return self.only is None or len(self.classes.centres[image.keep()][self.only]) > 0
 
     def draw(self, pool: list[PoolImage], rng: Generator) -> Window:
         if self.only is None:

@@ -96,7 +96,9 @@ class StagedCAS(TrainingModule):
         if data.targets != (VESSELS,) or data.sampling != "patches":
             raise UserError("CAS learns vessels from patches: leave --data.targets and .sampling.")
         super().attach(data)
-        self.classes = find_classes(data.images, len(self.names), self.width_thresholds)
+        # Each class's centres are known by image, so all of them stay in memory.
+        images = [image.keep() for image in data.images]
+        self.classes = find_classes(images, len(self.names), self.width_thresholds)
         data.plan = self.plan
 
     def plan_epochs(self, trainer: Trainer) -> None:

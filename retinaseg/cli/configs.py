@@ -48,3 +48,9 @@ def run_name(configs: list[Path]) -> str | None:
         for path in configs
     ]
     return "+".join(names) or None
+
+
+def config_folders(configs: list[Path]) -> list[str]:
+    """Where the modules that users' own configs name may lie."""
+    own = [path.resolve().parent for path in configs if path.parent != PACKAGED]
+    return [str(folder) for folder in dict.fromkeys([*own, Path.cwd()] if own else [])]

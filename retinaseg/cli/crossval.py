@@ -1,5 +1,6 @@
 """`retinaseg crossval`."""
 
+import os
 from argparse import ArgumentParser
 from pathlib import Path
 
@@ -18,11 +19,11 @@ def run(arguments: list[str]) -> int:
     parser.add_argument("--folds", default="5", help="how many; or `all` for leave-one-out")
     parser.add_argument("--out", type=Path, required=True, help="the folder for runs and results")
     parser.add_argument("--overwrite", action="store_true", help="replace tables that were changed")
+    parser.add_argument("--allow_seen", action="store_true", help="as for `test`")
     options, fit_options = parser.parse_known_args(arguments)
-    import yaml
-
+    from retinaseg.cli.configs import config_folders
+    from retinaseg.cli.fit import Recipe
     from retinaseg.cli.scorecards import publish
-    from retinaseg.data.catalogue import open_split
     from retinaseg.evaluation.scorecard import SCORECARD_FILES, Scorecard
     from retinaseg.imaging.files import write_bytes
     from retinaseg.ownership import Ledger, refuse_to_replace
@@ -31,11 +32,12 @@ def run(arguments: list[str]) -> int:
     ledger, pooled = Ledger(folder / ".written.json"), [folder / name for name in SCORECARD_FILES]
     if not options.overwrite:
         refuse_to_replace(filter(ledger.is_changed, pooled))
-    config = call("fit", *fit_options, "--print_config", capture=True)
-    data = yaml.safe_load(config)["data"]
-    if not data["dataset"]:
-        raise UserError("Name the model and the data: give --config, such as compact_stare.yaml.")
-    halves = open_split(data["dataset"], data["root"], "fold:1/2")
+    asked = Recipe(fit_options)
+    config, data = asked.text.encode(), asked.data()
+    # The folds read a copy of the config, which has no modules beside it.
+    paths = [*config_folders(asked.configs), *filter(None, [os.environ.get("PYTHONPATH")])]
+    os.environ["PYTHONPATH"] = os.pathsep.join(paths)
+    halves = data.open("fold:1/2")
     subjects = len({sample.subject for sample in halves.training + halves.test})
     folds = (
         subjects
@@ -52,9 +54,15 @@ def run(arguments: list[str]) -> int:
     if not recipe.exists():
         write_bytes(recipe, content)
 
-    parts = [Scorecard.load(_fold(recipe, fold, folds)) for fold in range(1, folds + 1)]
+    parts = [
+        Scorecard.load(_fold(recipe, fold, folds, options.allow_seen))
+        for fold in range(1, folds + 1)
+    ]
     protocol = dict(parts[0].metrics["protocol"])
     protocol["split"] = protocol["split"].replace(f"fold:1/{folds}", f"{folds} folds by subject")
+    protocol["seen_in_training"] = [
+        n for each in parts for n in each.metrics["protocol"]["seen_in_training"]
+    ]
     tallies = [tally for part in parts for tally in part.tallies]
     thresholds = [part.metrics["threshold"] for part in parts]
     threshold = thresholds[0] if len(set(thresholds)) == 1 else thresholds
@@ -66,11 +74,13 @@ def run(arguments: list[str]) -> int:
 
 def _as_printed_today(recipe: Path) -> bytes:
     """With the options that a later release has added."""
+    from retinaseg.cli.fit import Recipe
+
     folds = recipe.read_bytes().partition(b"\n")[0]
-    return folds + b"\n" + call("fit", f"--config={recipe}", "--print_config", capture=True)
+    return folds + b"\n" + Recipe([f"--config={recipe}"]).text.encode()
 
 
-def _fold(recipe: Path, fold: int, folds: int) -> Path:
+def _fold(recipe: Path, fold: int, folds: int, allows_seen: bool) -> Path:
     """Do what is missing of one fold, and return the folder of its scores."""
     root = recipe.parent / f"fold_{fold}"
     scores = root / "scores"
@@ -79,5 +89,12 @@ def _fold(recipe: Path, fold: int, folds: int) -> Path:
     say(f"Fold {fold} of {folds}")
     options = (f"--config={recipe}", f"--data.split=fold:{fold}/{folds}")
     finish_fit(root, *options)
-    call("test", *options, f"--trainer.default_root_dir={root}", f"--out={scores}", "--overwrite")
+    call(
+        "test",
+        *options,
+        *["--allow_seen"] * allows_seen,
+        f"--trainer.default_root_dir={root}",
+        f"--out={scores}",
+        "--overwrite",
+    )
     return scores

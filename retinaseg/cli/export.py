@@ -12,6 +12,8 @@ def run(arguments: list[str]) -> int:
     add = parser.add_argument
     add("--ckpt_path", default="default", help="a checkpoint, or the name of shipped weights")
     add("--out", type=Path, required=True, help="a .onnx file, or .pt for half-precision weights")
+    add("--network", help="your own network's class, as FILE.py:CLASS")
+    add("--style", help="store this style's output layer alone")
     add("--threshold", type=float, help="store this threshold")
     add("--flips", action=BooleanOptionalAction, help="store flip averaging as on or off")
     add("--overwrite", action="store_true", help="replace the file if it is there")
@@ -21,10 +23,12 @@ def run(arguments: list[str]) -> int:
         raise UserError(f"Give --out a name that ends in .onnx or .pt, not {path}.")
     if path.exists() and not options.overwrite:
         raise UserError(f"{path} is there already. Give another --out, or add --overwrite.")
-    from retinaseg.weights.checkpoint import load_weights, save_for_sharing
+    from retinaseg.model import Model
+    from retinaseg.weights.checkpoint import save_for_sharing
     from retinaseg.weights.onnx_export import save_onnx
 
-    weights = load_weights(options.ckpt_path).overridden(options.threshold, options.flips)
+    model = Model.open(options.ckpt_path, options.network)
+    weights = model.chosen(options.threshold, options.flips, style=options.style).weights
     save = save_onnx if path.suffix.lower() == ".onnx" else save_for_sharing
     save(weights, path)
     say(f"Written to {path}")

@@ -5,6 +5,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from jsonargparse import Namespace
 from lightning.pytorch.cli import LightningArgumentParser
 from lightning.pytorch.loggers import CSVLogger
 from rich.table import Table
@@ -18,14 +19,16 @@ from retinaseg.data.datamodule import FundusDataModule
 from retinaseg.errors import UserError
 from retinaseg.evaluation.plots import draw_training
 from retinaseg.imaging.files import write_bytes
+from retinaseg.networks import OwnNetwork
 from retinaseg.training.checkpoints import AlreadyRead, RunCheckpoints
 from retinaseg.training.runs import BEST, CONFIG, LAST, claim_run, logged_by_epoch
-from retinaseg.training.single import SingleNetwork  # noqa: F401 (so configs can name it)
+from retinaseg.training.single import SingleNetwork
 from retinaseg.training.training_module import TrainingModule, is_dry_run
 from retinaseg.weights import locate
 from retinaseg.weights.checkpoint import KEY, read_checkpoint
 
 CURVES = {"loss": "Training loss", "val_f1": "Validation F1", "val_auc": "Validation AUC"}
+VALIDATION_METRICS = ("val_loss", "val_f1", "val_auc")
 
 
 class Fit(TrainerCommand):
@@ -48,8 +51,13 @@ class Fit(TrainerCommand):
                 "Name the model: give --config, such as dnet_drive.yaml. "
                 f"To resume a run, give its own {CONFIG} beside --ckpt_path."
             )
+        self._take_own_network()
         made = self.instantiate_options()
         self.model, self.datamodule = made.model, made.data
+        if made.optimizer or made.lr_scheduler:
+            if not (made.optimizer and isinstance(self.model, SingleNetwork)):
+                raise UserError("--lr_scheduler needs --optimizer, and both need a SingleNetwork.")
+            self.model.optimizer, self.model.lr_scheduler = made.optimizer, made.lr_scheduler
         self.checkpoints = RunCheckpoints()
         chosen = self.options.trainer.logger
         logger = {"logger": False} if chosen is None or chosen is True else {}
@@ -65,10 +73,31 @@ class Fit(TrainerCommand):
             strategy = "ddp_find_unused_parameters_true"
             self.trainer = self.make_trainer([self.checkpoints], strategy=strategy, **logger)
 
+    def _take_own_network(self) -> None:
+        """--network goes before the config's, unless the run starts from weights."""
+        model = self.options.model.init_args
+        if not self.network_name or model.get("weights"):
+            return
+        if "network" not in model:
+            raise UserError("--network needs a SingleNetwork: start from compact_drive.yaml.")
+        own = Namespace(name=self.network_name, arguments=self.options.network_args)
+        model.network = Namespace(class_path=f"{OwnNetwork.__module__}.OwnNetwork", init_args=own)
+
+    def _check_monitors(self) -> None:
+        for callback in self.trainer.callbacks:  # type: ignore[attr-defined]
+            if (
+                name := getattr(callback, "monitor", None)
+            ) in VALIDATION_METRICS and not self.datamodule.validation:
+                raise UserError(
+                    f"{type(callback).__name__} watches {name}, but there are no validation images. "
+                    "Raise --data.validation_subjects."
+                )
+
     def fit(self, model: TrainingModule, datamodule: FundusDataModule) -> None:
         trainer = self.trainer
         model.attach(datamodule)
         model.plan_epochs(trainer)
+        self._check_monitors()
         resume = locate(self.ckpt_path) if self.ckpt_path else None
         run = self._resume(resume) if resume else None
         if trainer.is_global_zero and not is_dry_run(trainer):
@@ -132,7 +161,9 @@ class Fit(TrainerCommand):
         data, network = self.datamodule, self.model.network
         size = sum(parameter.numel() for parameter in network.parameters()) / 1e6
         table = Table(show_header=False, box=None)
-        table.add_row("Network", f"{type(network).__name__}, {size:.2f}M parameters")
+        table.add_row(
+            "Network", f"{self.network_name or type(network).__name__}, {size:.2f}M parameters"
+        )
         images = f"{len(data.images)} training and {len(data.validation)} validation images"
         table.add_row("Data", f"{data.dataset}, split {data.split.name}: {images}")
         table.add_row("FOV diameter", "{:.0f} to {:.0f} px".format(*data.diameters))
@@ -142,6 +173,22 @@ class Fit(TrainerCommand):
             table.add_row(title, note)
         out.print(table, soft_wrap=False)
         say(f"Run folder: {run}")
+
+
+class Recipe(Fit):
+    """Reads the options of `fit`, and trains nothing."""
+
+    def instantiate_classes(self) -> None:
+        self.text = self.command_parser.dump(self.options, skip_unset=False)
+
+    def data(self) -> FundusDataModule:
+        self.options.model = self.options.trainer.callbacks = None
+        return self.instantiate_options().data
+
+    def fit(self, **_: Any) -> None:  # type: ignore[override]
+        pass
+
+    model = datamodule = None  # type: ignore[assignment]
 
 
 def _save_config(run: Path, options: str) -> None:

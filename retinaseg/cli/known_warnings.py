@@ -13,7 +13,7 @@ KNOWN = (
     r"The number of training batches \(\d+\) is smaller than the logging interval",
     # Validation is gathered from every rank before it is logged, and the first rank's loss will do.
     r"It is recommended to use `self.log\('"
-    r"(val_f1|val_auc|threshold|loss|stage|classifier_accuracy)'",
+    r"(val_f1|val_loss|val_auc|threshold|loss|stage|classifier_accuracy)'",
     # `predict` writes files, and returns nothing.
     "predict returned None",
     # Lightning's own use of a torch class.

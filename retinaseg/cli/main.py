@@ -7,6 +7,7 @@ import sys
 import traceback
 
 from retinaseg import __version__
+from retinaseg.cli.helps import SHORT_HELPS
 from retinaseg.cli.signals import Stopped, stopping_on_signals
 from retinaseg.errors import UserError
 
@@ -16,6 +17,7 @@ COMMANDS = {
     "measure": "measure corrected masks, or experts' or another tool's",
     "fit": "train a model",
     "test": "score a model on a dataset's test images",
+    "validate": "the same on its validation images",
     "score": "score any tool's probability maps or masks",
     "compare": "put several results in one table and one plot",
     "crossval": "cross-validate: k-fold or leave-one-out",
@@ -51,6 +53,10 @@ def main(argv: list[str] | None = None) -> int:
     try:
         if command not in COMMANDS:
             raise UserError(f"There is no command '{command}'. Choose {', '.join(COMMANDS)}.")
+        if command in SHORT_HELPS and {"-h", "--help"} & {*arguments}:
+            print(SHORT_HELPS[command])
+            return 0
+        arguments = ["--help" if each == "--help_all" else each for each in arguments]
         with stopping_on_signals():
             return importlib.import_module(f"retinaseg.cli.{command}").run(arguments)
     except UserError as error:

@@ -1,6 +1,5 @@
 """Commands as steps of a longer job that can be killed and started again."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -8,20 +7,15 @@ from pathlib import Path
 from retinaseg.training.runs import LAST
 
 
-def call(*arguments: str, capture: bool = False) -> bytes:
+def call(*arguments: str) -> None:
     """In a process of its own, since Lightning starts further ranks by repeating the command."""
-    command = [sys.executable, "-m", "retinaseg", *arguments]
-    environment = os.environ | ({"PYTHONIOENCODING": "utf-8"} if capture else {})
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE if capture else None, env=environment
-    ) as step:
+    with subprocess.Popen([sys.executable, "-m", "retinaseg", *arguments]) as step:
         try:
-            printed, _ = step.communicate()
+            step.wait()
         finally:
             step.terminate()
     if step.returncode:
         raise SystemExit(max(2, step.returncode))
-    return printed
 
 
 def finish_fit(root: Path, *options: str) -> None:

@@ -32,15 +32,20 @@ class ScoringModule(LightningModule):
         super().__init__()
         self.team, self.allows_seen = team, allows_seen
         self.names = [target.name for target in team.named.weights.targets]
-        used = [model.weights for model in team.needed_for(self.names)]
-        self.known = {fingerprint for weights in used for fingerprint in weights.seen}
-        self.gallery = Gallery(each for weights in used for each in weights.signatures.values())
+        # Then what trained the weights is passed over, and what tuned them is scored.
+        self.is_validating = False
         self.scored: list[Scored] = []
         self.seen: list[str] = []
         self.errors: list[str] = []
 
     def on_test_start(self) -> None:
         self.finder = Finder(self.team, engine_of(self.trainer))
+        models = [self.team.named] if self.is_validating else self.team.needed_for(self.names)
+        used = [model.weights for model in models]
+        roles = ["training"] if self.is_validating else ["training", "validation"]
+        self.known = {key for each in used for key, role in each.seen.items() if role in roles}
+        signatures = {key: text for each in used for key, text in each.signatures.items()}
+        self.gallery = Gallery(signatures[key] for key in self.known & signatures.keys())
 
     def test_step(self, cases: list[Case | UserError]) -> None:
         for case in cases:
@@ -48,6 +53,8 @@ class ScoringModule(LightningModule):
                 self.errors.append(str(case))
                 continue
             is_seen = case.fingerprint in self.known or self.gallery.holds(case.likeness)
+            if is_seen and self.is_validating:
+                continue
             if is_seen:
                 self.seen.append(case.sample.image.name)
             if not self.errors and (self.allows_seen or not self.seen):

@@ -72,6 +72,11 @@ class Test(WeightsCommand):
             return
         if model.errors:
             raise UserError("\n".join(model.errors))
+        if model.is_validating and not model.scored:
+            raise UserError(
+                "Every image of this training split trained the weights. "
+                "To have some left for `validate`, train with --data.validation_subjects."
+            )
         if model.seen and not self.options.allow_seen:
             raise UserError(
                 "These test images, or copies of them, trained or tuned the weights: "
@@ -94,6 +99,8 @@ class Test(WeightsCommand):
             "style": self.main.style,
             "inference": self.opened.settings_with_sources(),
         }
+        if model.is_validating:
+            protocol["split"] += ", validation images"
         if self.main is not self.opened:
             protocol["vessels"] = {"name": self.main.path.name, "sha256": self.main.weights.sha256}
         tallies = [each.tally for each in model.scored]
@@ -103,7 +110,7 @@ class Test(WeightsCommand):
     def _new_folder(self) -> Path:
         path = self.opened.path
         in_run = path.parent.name == "checkpoints"
-        return claim_run(path.parent.parent if in_run else self.root / path.stem, "test")
+        return claim_run(path.parent.parent if in_run else self.root / path.stem, self.name)
 
 
 def run(arguments: list[str]) -> int:

@@ -4,6 +4,7 @@ import gc
 import logging
 import re
 import signal
+import sys
 import warnings
 from contextlib import chdir, suppress
 from pathlib import Path
@@ -14,11 +15,16 @@ import torch
 import yaml
 from jsonargparse import Namespace
 from lightning import Callback, LightningModule, Trainer
-from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
+from lightning.pytorch.cli import (
+    LightningArgumentParser,
+    LightningCLI,
+    LRSchedulerCallable,
+    OptimizerCallable,
+)
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from retinaseg.cli.cluster import check_launched_processes, slurm_settings
-from retinaseg.cli.configs import read_config, resolve_configs
+from retinaseg.cli.configs import config_folders, read_config, resolve_configs
 from retinaseg.cli.console import out
 from retinaseg.cli.known_warnings import ignore_known_warnings
 from retinaseg.cli.progress import ProgressBar, ProgressLines
@@ -26,6 +32,7 @@ from retinaseg.cli.signals import Stopped, stop_on_signals
 from retinaseg.errors import UserError
 from retinaseg.inference.precision import PRECISIONS, default_device, fastest_dtype
 from retinaseg.memory import keep_freed_memory
+from retinaseg.networks.own import name_network
 from retinaseg.threads import cpu_count
 from retinaseg.upgrade import upgrade
 
@@ -44,8 +51,12 @@ class Parser(LightningArgumentParser):
         content = read_config(path)
         with suppress(yaml.YAMLError):  # The parser itself says what is wrong with those.
             config = yaml.safe_load(content)
-            if isinstance(config, dict) and (current := upgrade("config", config)) != config:
-                content = yaml.safe_dump(current, sort_keys=False)
+            if isinstance(config, dict):
+                current = upgrade("config", config)
+                if ".py:" in str(current.get("network")):
+                    current["network"] = str(path.parent / current["network"])
+                if current != config:
+                    content = yaml.safe_dump(current, sort_keys=False)
         with chdir(path.parent):
             return self.parse_string(content, path.name, *arguments, **options)
 
@@ -78,6 +89,8 @@ class TrainerCommand(LightningCLI):
         torch.set_num_threads(min(torch.get_num_threads(), cpu_count()))
         cv2.setNumThreads(min(cv2.getNumThreads(), cpu_count()))
         arguments, self.configs = resolve_configs(arguments)
+        # A class_path may name a file beside its config.
+        sys.path += [folder for folder in config_folders(self.configs) if folder not in sys.path]
         with warnings.catch_warnings():
             ignore_known_warnings()
             super().__init__(
@@ -102,6 +115,15 @@ class TrainerCommand(LightningCLI):
     def add_core_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         self.command_parser = parser
         parser.add_lightning_class_args(Trainer, "trainer")
+        parser.add_argument("--network", type=str | None, help="Your own, as FILE.py:CLASS.")
+        parser.add_argument(
+            "--network_args",
+            type=dict[str, Any],
+            default={},
+            help="For `fit`: its constructor's arguments.",
+        )
+        parser.add_argument("--optimizer", type=OptimizerCallable | None, help="For `fit`.")
+        parser.add_argument("--lr_scheduler", type=LRSchedulerCallable | None, help="For `fit`.")
         parser.set_defaults(
             {
                 "trainer.default_root_dir": "runs",
@@ -118,6 +140,9 @@ class TrainerCommand(LightningCLI):
         # Lightning would let a checkpoint override the options, and import what it names.
         self.ckpt_path: str | None = self.options.ckpt_path
         self.options.ckpt_path = None
+        if (source := self.options.network) and ".py:" in source:
+            self.options.network = str(Path(source).expanduser().absolute())
+        self.network_name = name_network(self.options.network) if source else None
 
     @property
     def options(self) -> Namespace:

@@ -42,5 +42,6 @@ class WeightsCommand(TrainerCommand):
     def start(self) -> None:
         """Build the Trainer alone: a config's model and callbacks are for `fit`, and never made."""
         self.options.model = self.options.trainer.callbacks = None
+        self.options.optimizer = self.options.lr_scheduler = None
         self.datamodule = self.instantiate_options().data
         self.trainer = self.make_trainer([], logger=False, enable_checkpointing=False)

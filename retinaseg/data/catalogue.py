@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from retinaseg.data.labels import read_named
-from retinaseg.data.layouts import FOLDERS, LAYOUTS, Layout, dataset_name
+from retinaseg.data.layouts import FOLDERS, LAYOUTS, OWN_FOLDER, Layout, dataset_name
 from retinaseg.data.own_folder import Folders, as_path, find_own
 from retinaseg.data.pairing import images_below, pair, pairing_name
 from retinaseg.data.presets import PRESETS
 from retinaseg.data.samples import Sample
+from retinaseg.data.subjects import with_copies_joined
 from retinaseg.errors import UserError
 from retinaseg.imaging.discovery import plain_name, walk
 from retinaseg.targets import ARTERY_VEIN, CLARITY, PICTURE, VESSELS, Target
@@ -121,6 +122,8 @@ def open_split(
     dataset = dataset_name(dataset)
     folders = root if isinstance(root, Folders) else Folders(as_path(root))
     samples, splits, count = _find(dataset, folders, targets)
+    if dataset == OWN_FOLDER and split and split not in splits:
+        samples = with_copies_joined(samples)
     if PICTURE in targets:
         samples = [*map(_with_implied_labels, samples)]
     name = split or (PRESETS[dataset].split if dataset in PRESETS else None) or next(iter(splits))
@@ -133,6 +136,9 @@ def open_split(
         test = samples
     if left_out := len(training_ids & {sample.id for sample in samples}) - len(training):
         name += f", less {left_out} training images of test subjects"
+    if dataset in PRESETS and any(sample.labels for sample in samples):
+        # IDRiD has outlines for some photographs, and centres for others.
+        training, test = ([each for each in part if each.labels] for part in (training, test))
     if len(samples) < count:
         name += f", with only {len(samples)} of the dataset's {count} images"
     return Split(dataset, name, training, test)

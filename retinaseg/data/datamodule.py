@@ -1,7 +1,9 @@
 """The LightningDataModule of every dataset."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -23,12 +25,16 @@ from retinaseg.data.pool import PoolImage, TrainingImage
 from retinaseg.data.samples import Case, Sample, load_case
 from retinaseg.data.sampling import Batches, Geometry, PatchSampler, WholeImageSampler
 from retinaseg.data.sharding import Shard
+from retinaseg.data.shelf import Shelf, Shelved
 from retinaseg.data.variations import narrowed, regraded, with_dim_disc
 from retinaseg.errors import UserError
 from retinaseg.imaging.likeness import Gallery
 from retinaseg.imaging.preprocess import Preprocessing
 from retinaseg.targets import DISC, DISC_CENTRE, PICTURE, VESSELS, Target
 from retinaseg.threads import cpu_count, in_threads
+
+# About 1.4 GB of preprocessed planes and labels.
+MOST_POOL_PIXELS = 64e6
 
 
 @dataclass
@@ -63,6 +69,12 @@ def _absolute(typed: Any) -> Any:
     if isinstance(typed, dict):
         return {name: _absolute(each) for name, each in typed.items()}
     return (path := as_path(typed)) and str(path.resolve())
+
+
+def _read(
+    sample: Sample, targets: Sequence[Target], diameters: tuple[float, float], style: str
+) -> TrainingImage:
+    return TrainingImage.of(load_case(sample, targets), diameters, style)
 
 
 class FundusDataModule(LightningDataModule):
@@ -153,7 +165,8 @@ class FundusDataModule(LightningDataModule):
         self.batch_size, self.augmentation, self.num_workers = batch_size, augmentation, num_workers
         self.plan: Callable[[int], EpochPlan] | None = None
         self.seed = torch.initial_seed()
-        self.images: list[TrainingImage] = []
+        self.scores_training_split = False
+        self.images: list[Shelved] = []
         self.validation: list[Case] = []
         self.seen: dict[str, str] = {}
         self.signatures: dict[str, str] = {}
@@ -172,10 +185,15 @@ class FundusDataModule(LightningDataModule):
             "split": self.split_name,
         } | own
 
-    def setup(self, stage: str) -> None:
+    def open(self, split: str | None) -> Split:
         folders = Folders.typed(self.targets, self.root, **self.own)  # type: ignore[arg-type]
-        self.split: Split = open_split(self.dataset, folders, self.split_name, self.targets)
-        if stage == "test":
+        return open_split(self.dataset, folders, split, self.targets)
+
+    def setup(self, stage: str) -> None:
+        self.split = self.open(self.split_name)
+        if self.scores_training_split:
+            self.split = replace(self.split, test=self.split.training)
+        elif stage == "test":
             require_test_labels(self.split)
         elif not self.images:
             self._load_training()
@@ -187,12 +205,14 @@ class FundusDataModule(LightningDataModule):
         self.signatures = {case.fingerprint: case.likeness.signature() for case in self.validation}
         held_out = Gallery(self.signatures.values())
 
-        def prepare(sample: Sample, style: str) -> tuple[str, str, TrainingImage]:
+        shelf, (least, most) = Shelf(), np.divide(self.fov_diameter or (0, np.inf), self.narrowest)
+
+        def prepare(sample: Sample, style: str) -> tuple[str, str, Shelved]:
             case = load_case(sample, self.targets)
             if case.fingerprint in self.seen or held_out.holds(case.likeness):
                 raise UserError(f"{sample.image} repeats a validation image. Remove one.")
-            low, high = np.divide(self.fov_diameter or (0, np.inf), self.narrowest)
-            image = TrainingImage.of(case, (low, high), style)
+            read = partial(_read, sample, self.targets, (least, most), style)
+            image = shelf.add(TrainingImage.of(case, (least, most), style), read)
             return case.fingerprint, case.likeness.signature(), image
 
         styles = [each.style or dataset_name(each.dataset) for each, own in groups for _ in own]
@@ -201,7 +221,7 @@ class FundusDataModule(LightningDataModule):
         self.seen |= {fingerprint: "training" for fingerprint, *_ in prepared}
         self.signatures |= {fingerprint: signature for fingerprint, signature, _ in prepared}
         for target in self.targets:
-            if not any(target in image.labels for image in self.images):
+            if not any(target in image.targets for image in self.images):
                 place = f"a folder {target.name}/" if target.is_map else f"{target.name}.csv"
                 raise UserError(
                     f"No training image has a label of {target.name}. Add "
@@ -215,7 +235,7 @@ class FundusDataModule(LightningDataModule):
         self.diameters = (round(float(low), 1), round(float(high), 1))
         self.sampler = PatchSampler(self.geometry)
         if self.sampling == "whole":
-            side = max(max(image.inside.shape) for image in self.images)
+            side = max(max(image.shape) for image in self.images)
             self.sampler = WholeImageSampler(
                 replace(self.geometry, size=int(side * self.narrowest))
             )
@@ -241,28 +261,44 @@ class FundusDataModule(LightningDataModule):
         return groups, validation
 
     def batches(self, epoch: int, rank: int = 0, ranks: int = 1) -> Batches:
-        # Imported here: it takes seconds, and only training needs it.
-        from retinaseg.data.augment import Augmenter
-
         plan = self.plan(epoch) if self.plan else EpochPlan(self.sampler)
         seed = (self.seed, epoch, rank)
         rng = np.random.default_rng(seed)
 
-        def prepare(image: TrainingImage, rng: np.random.Generator) -> PoolImage:
+        picked = self._pick(rng, plan.sampler)
+        batch_size = plan.batch_size or self.batch_size
+        steps = max(
+            1, round(len(picked) * self.patches_per_image * plan.share / batch_size / ranks)
+        )
+        # A pool too large for memory is made a part at a time, each for its share of the steps.
+        pixels = sum(math.prod(image.shape) for image in picked) * self.narrowest**2
+        parts = min(
+            math.ceil(pixels * (1 + bool(self.copies)) / MOST_POOL_PIXELS), len(picked), steps
+        )
+        seeds = rng.bit_generator.seed_seq.spawn(len(picked))  # type: ignore[attr-defined]
+        pools = [
+            partial(self._pool, picked[n::parts], seeds[n::parts], plan.sampler)
+            for n in range(parts)
+        ]
+        copies = min(self.copies, batch_size // 2)
+        return Batches(pools, self.targets, plan.sampler, seed, steps, batch_size, copies)
+
+    def _pool(
+        self, images: list[Shelved], seeds: list[Any], sampler: PatchSampler
+    ) -> list[PoolImage]:
+        # Imported here: it takes seconds, and only training needs it.
+        from retinaseg.data.augment import Augmenter
+
+        def prepare(shelved: Shelved, seed: Any) -> PoolImage:
+            image, rng = shelved.load(), np.random.default_rng(seed)
+            image = self._varied(self._rescaled(image, rng) if sampler.rescales else image, rng)
             # An Augmenter holds a random stream, so threads cannot share one.
             augmenter = Augmenter(self.augmentation)
-            image = self._rescaled(image, rng) if plan.sampler.rescales else image
-            image = self._varied(image, rng)
             return PoolImage(image, augmenter, self.preprocessing, rng, self.copies > 0)
 
-        picked = self._pick(rng, plan.sampler)
-        pool = in_threads(prepare, picked, rng.spawn(len(picked)))
-        batch_size = plan.batch_size or self.batch_size
-        steps = max(1, round(len(pool) * self.patches_per_image * plan.share / batch_size / ranks))
-        copies = min(self.copies, batch_size // 2)
-        return Batches(pool, self.targets, plan.sampler, seed, steps, batch_size, copies)
+        return in_threads(prepare, images, seeds)
 
-    def _pick(self, rng: np.random.Generator, sampler: PatchSampler) -> list[TrainingImage]:
+    def _pick(self, rng: np.random.Generator, sampler: PatchSampler) -> list[Shelved]:
         """An epoch's images, each as often as its chance says, to within one."""
         size = self.pool_size or len(self.images)
         order = rng.permutation(len(self.images))
@@ -302,7 +338,8 @@ class FundusDataModule(LightningDataModule):
             batches,
             None,
             sampler=in_order,
-            num_workers=workers,
+            # Each worker would make every part of the pool for itself.
+            num_workers=workers if len(batches.pools) == 1 else 0,
             pin_memory=on_gpu,
             generator=torch.Generator(),
         )

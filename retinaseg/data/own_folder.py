@@ -9,6 +9,7 @@ from retinaseg.data.label_tables import Coding, label_columns, read_cells
 from retinaseg.data.labels import Label
 from retinaseg.data.pairing import by_name, images_below, pair, pairing_name
 from retinaseg.data.samples import Sample
+from retinaseg.data.subjects import person
 from retinaseg.errors import UserError
 from retinaseg.imaging.discovery import has_image_suffix, walk
 from retinaseg.sheets import Row, read_sheet
@@ -86,7 +87,7 @@ def find_own(folders: Folders, targets: Sequence[Target]) -> tuple[list[Sample],
     for kind in ("fov", *(target.name for target in targets if target.is_map)):
         for name, path in pair(files[kind], images).items():
             labels[name][kind] = path
-    subjects, held = {name: name for name in images}, set()
+    subjects, held = {name: person(name) for name in images}, set()
     for name, row in rows:
         _add_row(labels[name], row, targets, folders.codings)
         subjects[name] = row["participant"] or row["subject"] or subjects[name]

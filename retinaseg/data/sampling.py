@@ -1,6 +1,6 @@
 """Training samples, patches or whole images, drawn afresh from an epoch's pool."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,8 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from retinaseg.data.pool import PoolImage, TrainingImage
+from retinaseg.data.pool import PoolImage
+from retinaseg.data.shelf import Shelved
 from retinaseg.targets import Target
 
 # The eight flips and quarter turns of a square. None of them resamples.
@@ -68,7 +69,7 @@ class PatchSampler:
     def __init__(self, geometry: Geometry) -> None:
         self.geometry = geometry
 
-    def admits(self, image: TrainingImage) -> bool:
+    def admits(self, image: Shelved) -> bool:
         """Whether the image may join the pool."""
         return True
 
@@ -98,7 +99,7 @@ class Batches(Dataset[Batch]):
 
     def __init__(
         self,
-        pool: list[PoolImage],
+        pools: Sequence[Callable[[], list[PoolImage]]],
         targets: Sequence[Target],
         sampler: PatchSampler,
         seed: tuple[int, ...],
@@ -106,7 +107,8 @@ class Batches(Dataset[Batch]):
         batch_size: int,
         copies: int = 0,
     ) -> None:
-        self.pool, self.targets, self.sampler = pool, targets, sampler
+        self.pools, self.targets, self.sampler = pools, targets, sampler
+        self.part, self.pool = 0, pools[0]()
         self.seed, self.steps, self.batch_size, self.copies = seed, steps, batch_size, copies
 
     def __len__(self) -> int:
@@ -115,6 +117,9 @@ class Batches(Dataset[Batch]):
     def __getitem__(self, step: int) -> Batch:
         if step >= self.steps:
             raise IndexError(step)
+        if (part := step * len(self.pools) // self.steps) != self.part:
+            self.pool.clear()
+            self.part, self.pool = part, self.pools[part]()
         rng = np.random.default_rng([*self.seed, step + 1])
         windows = [self.sampler.draw(self.pool, rng) for _ in range(self.batch_size - self.copies)]
         copied = windows[: self.copies]

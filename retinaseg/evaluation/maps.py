@@ -2,14 +2,20 @@
 
 import re
 from pathlib import Path, PurePosixPath
+from typing import Literal
 
+import cv2
 import numpy as np
 
-from retinaseg.data.labels import read_like
+from retinaseg.anatomy.naming import NamedVessels
+from retinaseg.data.labels import read_named
 from retinaseg.data.samples import Sample
 from retinaseg.errors import UserError
 from retinaseg.imaging.discovery import has_image_suffix, plain_name, walk
-from retinaseg.imaging.masks import brightest_channel, holds_codes
+from retinaseg.imaging.fov import FieldOfView
+from retinaseg.imaging.masks import ARTERY, VEIN, artery_vein_codes, brightest_channel, holds_codes
+
+Cut = Literal["frame", "frame_square", "fov", "fov_square"]
 
 
 def match_maps(folder: Path, samples: list[Sample], skip: Path) -> dict[str, Path]:
@@ -46,9 +52,43 @@ def _whole(id: str) -> re.Pattern[str]:
     return re.compile(f"(?<!{before}){re.escape(id)}(?!{after})")
 
 
-def read_map(path: Path, shape: tuple[int, ...]) -> np.ndarray:
-    """Probabilities from 0 to 1. A file of two colours, or of small codes, is a mask."""
-    pixels = read_like(path, shape)
+def _in_frame(
+    plane: np.ndarray, path: Path, fov: FieldOfView, cut: Cut | None, resampling: int
+) -> np.ndarray:
+    """`cut` says which part of the photograph's frame the map shows."""
+    if not cut and plane.shape != fov.shape:
+        sizes = [f"{width}×{height}" for height, width in (plane.shape, fov.shape)]
+        raise UserError(
+            f"{path} is {sizes[0]}, but its image is {sizes[1]}. "
+            "Save both at one size, or say with --cut what part of the image the maps show."
+        )
+    if not cut:
+        return plane
+    rows, columns = fov.box if "fov" in cut else (slice(0, side) for side in fov.shape)
+    corner = np.array([columns.start, rows.start])
+    size = np.array([columns.stop, rows.stop]) - corner
+    if "square" in cut:
+        corner, size = corner - (size.max() - size) // 2, np.full(2, size.max())
+    resized = cv2.resize(plane, size.tolist(), interpolation=resampling)
+    shift = np.column_stack([np.eye(2), corner])
+    return cv2.warpAffine(resized, shift, fov.shape[::-1], flags=cv2.INTER_NEAREST)
+
+
+def read_named_vessels(path: Path, fov: FieldOfView, cut: Cut | None) -> NamedVessels:
+    codes = artery_vein_codes(read_named(path)[0])
+    if not np.isin(codes, (ARTERY, VEIN)).any():
+        raise UserError(f"{path} names no vessel. Draw arteries in red and veins in blue.")
+    return NamedVessels(_in_frame(codes, path, fov, cut, cv2.INTER_NEAREST_EXACT))
+
+
+def read_map(path: Path, fov: FieldOfView, cut: Cut | None = None) -> np.ndarray:
+    """Probabilities from 0 to 1, in the photograph's frame."""
+    return _in_frame(_probabilities(path), path, fov, cut, cv2.INTER_LINEAR)
+
+
+def _probabilities(path: Path) -> np.ndarray:
+    """A file of two colours, or of small codes, is a mask."""
+    pixels = read_named(path)[0]
     plane = brightest_channel(pixels)
     low, peak = float(plane.min()), float(plane.max())
     if low < peak and (holds_codes(plane) or ((plane == low) | (plane == peak)).all()):

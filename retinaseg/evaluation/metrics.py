@@ -66,3 +66,9 @@ def best_threshold(pooled: np.ndarray) -> tuple[float, float]:
     false, true = above(pooled)
     f1 = ratio(2 * true, true + false + true[-1])[1:-1]
     return float((LEVELS - 2.5 - f1.argmax()) / (LEVELS - 1)), float(f1.max())
+
+
+def cross_entropy(pooled: np.ndarray) -> float:
+    """The mean over the pixels of a histogram."""
+    surprise = -np.log((np.arange(LEVELS) + 0.5) / LEVELS)
+    return float((pooled[0] @ surprise[::-1] + pooled[1] @ surprise) / pooled.sum())

@@ -81,7 +81,11 @@ class Scorecard:
             "format_version": SCORES_FORMAT,
             "version": __version__,
             "source": source,
-            "protocol": protocol | {"images": [tally.id for tally in tallies]},
+            "protocol": protocol
+            | {
+                "images": [tally.id for tally in tallies],
+                "files": [tally.file for tally in tallies],
+            },
             "threshold": threshold,
             "seconds_per_image": float(np.median(seconds)) if seconds else None,
             **scores.pop(VESSELS.name, {}),

@@ -27,9 +27,13 @@ def as_latex(table: ScoreTable) -> str:
     def escaped(text: str) -> str:
         return " ".join(text.split()).translate(str.maketrans(LATEX))
 
-    header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in [table.header, *table.rows])
-    lines = [r"\begin{table}", rf"\caption{{{escaped(' '.join(table.notes))}}}"]
-    lines += [rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}", header, r"\hline", *rows]
+    titles, body = table.header, table.rows
+    if table.printed:
+        titles = [*table.printed.values()]
+        body = [[row[table.header.index(name)] for name in table.printed] for row in body]
+    header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in [titles, *body])
+    lines = [r"\begin{table}", r"\small", rf"\caption{{{escaped(' '.join(table.notes))}}}"]
+    lines += [rf"\begin{{tabular}}{{l{'r' * (len(titles) - 1)}}}", header, r"\hline", *rows]
     return "\n".join([*lines, r"\end{tabular}", r"\end{table}", ""])
 
 

@@ -1,6 +1,7 @@
 """Scores as tables."""
 
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Any
 
 from retinaseg.evaluation.metrics import COUNTS
@@ -24,16 +25,21 @@ TITLES = {
     "named_rightly": "Found pixels named rightly",
     "error_fov_diameters": "Error, FOV diameters",
 }
+PRINTED = ("f1", "sensitivity", "specificity", "accuracy", "auc_roc")
 REGION_TITLES = {"fov": "inside the FOV", "frame": "whole frame"}
 
 
 @dataclass(frozen=True)
 class ScoreTable:
-    """Each row starts with a name, which may be a user's; `notes` state the protocol."""
+    """Each row starts with a name, which may be a user's; `notes` state the protocol.
+
+    `printed` names the few columns that fit a paper's page, if the table has more.
+    """
 
     header: list[str]
     rows: list[list[str]]
     notes: list[str]
+    printed: dict[str, str] | None = None
 
 
 def number(value: float | None) -> str:
@@ -73,6 +79,8 @@ def _notes(metrics: dict[str, Any]) -> list[str]:
             f"Inference: flips {'on' if protocol['flips'] else 'off'}, {protocol['precision']}"
             f"{form}, {metrics['seconds_per_image']:.3f} s an image."
         )
+    if protocol.get("cut"):
+        notes.append(f"The maps were resized to {protocol['cut']}.")
     if protocol.get("masks_only"):
         notes.append("The maps are masks, so each area is that of a curve with one point.")
     return [*notes, *filter(None, [caveat(protocol)])]
@@ -122,8 +130,23 @@ def image_table(metrics: dict[str, Any]) -> ScoreTable:
         for region, key in _shown(scores)
         if key != "mean_dice"
     }
+    protocol = metrics["protocol"]
     rows = [
-        [image, *(number(column.get(image)) for column in columns.values())]
-        for image in metrics["protocol"]["images"]
+        [name, *(number(column.get(image)) for column in columns.values())]
+        for image, name in zip(protocol["images"], _image_names(protocol), strict=True)
     ]
-    return ScoreTable(["image", *columns], rows, _notes(metrics))
+    printed = {f"fov_{key}": TITLES[key] for key in PRINTED if f"fov_{key}" in columns}
+    for name, scores in metrics["targets"].items():
+        region = next(filter(scores.__contains__, REGION_TITLES))
+        printed[f"{name}_{region}_f1"] = f"F1, {name.replace('_', ' ')}"
+    return ScoreTable(["image", *columns], rows, _notes(metrics), {"image": "Image"} | printed)
+
+
+def _image_names(protocol: dict[str, Any]) -> list[str]:
+    """A public dataset's ids; or a user's own file names, with their folders where they repeat."""
+    ids, files = protocol["images"], protocol["files"]
+    if protocol["dataset"] != "folder" or not all(files):
+        return ids
+    if len(set(files)) == len(files):
+        return files
+    return [str(PurePosixPath(id).with_name(file)) for id, file in zip(ids, files, strict=True)]

@@ -69,19 +69,21 @@ def _all_sums(case: Case, found: Mapping[str, Any]) -> dict[Place, Sums]:
 
 @dataclass(frozen=True)
 class Tally:
-    """`reference` hashes the vessels' label and the FOV."""
+    """`reference` hashes the vessels' label and the FOV. `file` is the photograph's name."""
 
     id: str
     subject: str
     reference: str
     seconds: float | None
     sums: dict[Place, Sums]
+    file: str | None = None
 
     @classmethod
     def of(cls, case: Case, found: Mapping[str, Any], seconds: float | None = None) -> "Tally":
         planes = [case.labels.get(VESSELS, case.region), case.region]
         reference = hashlib.sha256(np.packbits(planes).data).hexdigest()
-        return cls(case.sample.id, case.sample.subject, reference, seconds, _all_sums(case, found))
+        sample, sums = case.sample, _all_sums(case, found)
+        return cls(sample.id, sample.subject, reference, seconds, sums, sample.image.name)
 
 
 def pooled(images: Sequence[Mapping[Place, Sums]]) -> dict[Place, Any]:

@@ -21,6 +21,9 @@ class Network(nn.Module):
         # Plain values that rebuild this architecture: checkpoints hold these, never a class.
         self.options = {"in_channels": in_channels, "out_channels": out_channels, **options}
 
+    def fit_to(self, in_channels: int) -> None:
+        """Before training: a network that does not state its channels finds them here."""
+
     def shared_and_own(self, images: Tensor, styles: Sequence[str]) -> tuple[Tensor, Tensor]:
         """The logits that `forward` gives, and those in each image's own style, if it has one."""
         logits = self(images)

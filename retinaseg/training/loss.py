@@ -9,6 +9,9 @@ from torch.nn import functional as F
 
 from retinaseg.targets import Target, channel_slices
 
+# A logit that leaves no doubt.
+SURE = 15.0
+
 
 def soft_skeleton(mask: Tensor, depth: int = 3) -> Tensor:
     """A differentiable centreline, by repeated erosion (Shit et al., CVPR 2021)."""
@@ -91,3 +94,25 @@ class Loss:
         areas = weight.sum((2, 3))
         found, true = ((weight * each).sum((2, 3)) / areas.clamp(min=1) for each in (logits, label))
         return -(true * found.log_softmax(1)).sum() / areas.count_nonzero().clamp(min=1)
+
+
+@dataclass
+class OwnLoss:
+    """A user's loss(logits, labels), for each target. Unlabelled pixels are made a sure match."""
+
+    function: nn.Module
+
+    def __call__(
+        self,
+        logits: Tensor,
+        targets: Sequence[Target],
+        labels: Mapping[str, Tensor],
+        weights: Mapping[str, Tensor],
+        network: nn.Module,
+    ) -> Tensor:
+        function, loss = self.function.to(logits.device), logits.new_zeros(()).float()
+        for target, channels in channel_slices(targets).items():
+            label, is_labelled = labels[target.name], weights[target.name] > 0.5
+            own = logits[:, channels].float().where(is_labelled, SURE * (2 * label.round() - 1))
+            loss = loss + function(own, label.where(is_labelled, label.round()))
+        return loss

@@ -1,14 +1,17 @@
 """Train one network."""
 
-import torch
+from typing import Any
+
 from jsonargparse.typing import NonNegativeFloat, NonNegativeInt, OpenUnitInterval
+from lightning.pytorch.cli import LRSchedulerCallable, OptimizerCallable
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from retinaseg.data.datamodule import FundusDataModule
 from retinaseg.data.sampling import Batch
 from retinaseg.errors import UserError
 from retinaseg.networks import Network
-from retinaseg.training.loss import Loss, disagreement
+from retinaseg.training.loss import Loss, OwnLoss, disagreement
 from retinaseg.training.optimisation import Optimisation
 from retinaseg.training.training_module import TrainingModule
 from retinaseg.weights.checkpoint import load_weights
@@ -21,7 +24,7 @@ class SingleNetwork(TrainingModule):
         network: The architecture: DNet, Compact or UNet.
         weights: Start from these shipped weights or this checkpoint, in place of `network`.
             Their preprocessing, scale, threshold and other settings hold unless given.
-        loss: Terms beside cross-entropy.
+        loss: Terms beside cross-entropy; or the class_path of a loss(logits, labels).
         optimisation: The optimiser and its schedule.
         threshold: On the probability. By default the best on any validation images.
         flips: Store flip averaging with the weights, as their default.
@@ -34,7 +37,7 @@ class SingleNetwork(TrainingModule):
         self,
         network: Network | None = None,
         weights: str | None = None,
-        loss: Loss = Loss(),
+        loss: Loss | nn.Module = Loss(),
         optimisation: Optimisation = Optimisation(),
         threshold: OpenUnitInterval | None = None,
         flips: bool | None = None,
@@ -48,10 +51,16 @@ class SingleNetwork(TrainingModule):
         # The styles' layers would go stale as the rest moved on.
         network = start.network.in_style(None) if start else network
         if network is None or not network.is_single:
-            raise UserError("Give --model.network (DNet, Compact or UNet), or weights of one.")
+            raise UserError(
+                "Give --model.network, such as DNet; or --network for your own; or weights."
+            )
         given = {"flips": flips, "least_piece": least_piece and int(least_piece)}
         super().__init__(network, threshold, **{k: v for k, v in given.items() if v is not None})
-        self.loss, self.optimisation = loss, optimisation
+        self.loss = loss if isinstance(loss, Loss) else OwnLoss(loss)
+        self.optimisation = optimisation
+        # LightningCLI's --optimizer and --lr_scheduler, in place of `optimisation`.
+        self.optimizer: OptimizerCallable | None = None
+        self.lr_scheduler: LRSchedulerCallable | None = None
         self.shared, self.consistency = shared, consistency
         self.parent = start
 
@@ -63,8 +72,16 @@ class SingleNetwork(TrainingModule):
                 "Add its dataset to --data.train_on, or take it out of the network's `styles`."
             )
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        return self.optimisation.build(self.network)
+    def configure_optimizers(self) -> Any:
+        if not self.optimizer:
+            return self.optimisation.build(self.network)
+        made: dict[str, Any] = {"optimizer": self.optimizer(self.network.parameters())}
+        if self.lr_scheduler:
+            made["lr_scheduler"] = scheduler = self.lr_scheduler(made["optimizer"])
+            if isinstance(scheduler, ReduceLROnPlateau):
+                default = "val_loss" if self.data.validation else "loss"
+                made["monitor"] = getattr(scheduler, "monitor", default)
+        return made
 
     def on_train_epoch_start(self) -> None:
         super().on_train_epoch_start()
@@ -77,7 +94,8 @@ class SingleNetwork(TrainingModule):
         self.steps = int(self.trainer.estimated_stepping_batches)
 
     def training_step(self, batch: Batch) -> Tensor:
-        self.optimisation.set_rate(self.trainer.optimizers[0], self.global_step, self.steps)
+        if not self.optimizer:
+            self.optimisation.set_rate(self.trainer.optimizers[0], self.global_step, self.steps)
         shared, own = self.network.shared_and_own(batch["image"], batch["styles"])
         truth = (self.data.targets, batch["labels"], batch["weights"], self.network)
         loss = self.loss(own, *truth)

@@ -10,7 +10,7 @@ from lightning import LightningModule, Trainer
 from retinaseg.data.datamodule import FundusDataModule
 from retinaseg.data.samples import Case
 from retinaseg.errors import UserError
-from retinaseg.evaluation.metrics import areas, best_threshold
+from retinaseg.evaluation.metrics import areas, best_threshold, cross_entropy
 from retinaseg.evaluation.sums import Sums, total
 from retinaseg.evaluation.tally import Place, main_sums, pooled
 from retinaseg.imaging.preprocess import CHANNELS
@@ -72,6 +72,7 @@ class TrainingModule(LightningModule):
             data.inherit(self.parent.settings.preprocessing, self.parent.settings.fov_diameter)
         data.setup("fit")
         network, needed = self.network, channel_count(data.targets)
+        network.fit_to(CHANNELS[data.preprocessing])
         if network.in_channels != CHANNELS[data.preprocessing]:
             raise UserError(
                 f"The network takes {network.in_channels} channels, but the "
@@ -152,6 +153,7 @@ class TrainingModule(LightningModule):
             logged["val_auc"] = float(areas(together.histogram)["auc_roc"])
             self.log("threshold", self.settings.threshold)
         self.score = float(np.mean(f1s))
+        self.log("val_loss", cross_entropy(together.histogram) if masks else 1 - self.score)
         self.log_dict({"val_f1": self.score} | logged, prog_bar=True)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:

@@ -54,7 +54,7 @@ class Weights:
         names = {architecture: name for name, architecture in REGISTRY.items()}
         if type(self.network) not in names:
             raise UserError(
-                f"Add {type(self.network).__name__} to retinaseg.networks.REGISTRY, "
+                f"Give your own network as --network FILE.py:{type(self.network).__name__}, "
                 "so that checkpoints can name it."
             )
         return {
@@ -110,6 +110,11 @@ def load_weights(source: str | os.PathLike[str]) -> Weights:
             network, settings, targets, spec["data"], spec["seen"], spec["signatures"]
         )
     except (KeyError, TypeError, RuntimeError) as error:
+        if spec.get("architecture") == "own":
+            raise UserError(
+                f"{source} does not fit {spec['options'].get('name')} as that class is now. "
+                "Give --network the file as it was in training."
+            ) from error
         raise UserError(
             f"{source} describes a network that this retinaseg cannot build "
             f"('{spec.get('architecture')}'). Use the version that trained it."
