@@ -17,6 +17,7 @@ from retinaseg.evaluation.metrics import count, rates
 from retinaseg.inference.engine import Engine
 from retinaseg.inference.result import prepare
 from retinaseg.model import Model
+from retinaseg.team import ANATOMY
 from retinaseg.weights import shipped
 
 LEAST_DICE = {torch.float32: 0.998, torch.bfloat16: 0.99, torch.float16: 0.995}
@@ -79,7 +80,9 @@ def main() -> None:
         *("weights", "type", "Dice", "largest gap in probability", "network, ms", "verdict"),
     )
     device = torch.device(options.device)
-    verdicts = [masks_agree(name, device, photographs[0]) for name in shipped()]
+    verdicts = [
+        masks_agree(name, device, photographs[0]) for name in shipped() if name not in ANATOMY
+    ]
     accelerator = f"--trainer.accelerator={options.device}"
     check_training(accelerator, *fit_options)
     time_targets(accelerator, photographs, options.images, *fit_options)

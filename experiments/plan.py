@@ -9,7 +9,6 @@ SEEDS = (0, 1, 2)
 # The three networks that carry D-Net's claim: plain, dilated, and whole.
 VARIANTS = ("111", "124", "124_msif_3_6_12")
 ABLATION_SEEDS = (0, 1)
-EDITED = "set after training, on training images, by an edit that no command makes"
 
 
 @dataclass(frozen=True)
@@ -60,9 +59,7 @@ def _dnet(dataset: str) -> Run:
 def _shipped(name: str, *options: str, keeps_curves: bool = False) -> Entry:
     config, sources = name.replace("-", "_"), {"fov_diameter": "the training images' range"}
     if name == "default":
-        edited = ("shrink_above", "enlarge_below", "odds_by_diameter", "red_in_grey")
-        config, sources = "compact_default", dict.fromkeys(edited, EDITED)
-        sources["threshold"] = "fixed before training, but moved in effect by odds_by_diameter"
+        config, sources = "compact_default", {}
     return Entry(Shipped(name, Run((config,)), sources), options, keeps_curves)
 
 
@@ -83,7 +80,9 @@ EXPERIMENTS: dict[str, dict[str, Entry]] = {
         for name in ("dnet", "cas")
     },
     "cas-tables": {
-        f"{name}_{form}": Entry(Run((f"cas_{name}",)), (f"--form={form}",))
+        f"{name}_{form}": Entry(
+            Run((f"cas_{name}",)), (f"--form={form}", *["--threshold=0.32"] * (name == "stare"))
+        )
         for name in ("stare", "chase")
         for form in ("fast", "pretrained")
     },
@@ -105,6 +104,7 @@ EXPERIMENTS: dict[str, dict[str, Entry]] = {
         "cas-drive_published": _shipped("cas-drive", "--form=published"),
         "cas-drive_pretrained": _shipped("cas-drive", "--form=pretrained"),
         "default": _shipped("default"),
+        "default_drive_style": _shipped("default", "--style=drive"),
     }
     | {f"quick_{seed}": Entry(Run(("compact_quick",), seed)) for seed in SEEDS}
     | {name: Entry(Run((f"compact_{name}",))) for name in DATASETS[1:]},

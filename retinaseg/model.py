@@ -73,6 +73,7 @@ def _style_of(weights: Weights, asked: str | None) -> str | None:
     name = NAMED_DATASETS.get(asked.lower(), asked.lower())
     if name not in styles:
         raise UserError(
-            f"These weights have no style '{asked}'. Choose {', '.join([SHARED, *styles.values()])}."
+            f"These weights have no style '{asked}'. "
+            f"Choose {', '.join([SHARED, *styles.values()])}."
         )
     return styles[name]

@@ -53,7 +53,7 @@ class Team:
                 known = finders.setdefault(target.name, (target, model))[0]
                 if known != target:
                     raise UserError(
-                        f"The weights' target '{target.name}' is of another kind than retinaseg's own. Rename it."
+                        f"retinaseg has a target '{target.name}' of another kind. Rename yours."
                     )
         return finders
 

@@ -26,6 +26,11 @@ def eye(seed, size=96, widths=(1, 2, 5)):
     return (image * fov[..., None]).clip(0, 255).astype(np.uint8), label, fov
 
 
+def fine_eye(seed):
+    """One with enough pixels to be measured."""
+    return eye(seed, 440, (4, 8, 20))
+
+
 def save(path, pixels, **options):
     """Through Pillow, so that the product's reader is checked against another library."""
     path.parent.mkdir(parents=True, exist_ok=True)

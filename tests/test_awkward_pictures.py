@@ -42,7 +42,7 @@ def unmeasurable(photo):
         "montage": np.maximum(shifted, shifted[:, ::-1]),
         "negative": ~photo[..., 1:2].repeat(3, 2) * inside,
         "focus": cv2.GaussianBlur(photo, (0, 0), 35) * inside,
-        "not a retina": cv2.resize(skimage.data.coffee(), photo.shape[1::-1]) * inside,
+        "not a fundus": cv2.resize(skimage.data.coffee(), photo.shape[1::-1]) * inside,
         "YCbCr": np.array(Image.fromarray(photo).convert("YCbCr")),
         "swapped": photo[..., ::-1],
     }
@@ -92,4 +92,4 @@ def test_a_placeholder_spacing_gives_no_micrometres_and_says_why(trained):
     save_dicom(Path("photos/a.dcm"), eye(0)[0], PixelSpacing=[1, 1])
     summary = retinaseg.predict("photos", weights=trained)
     assert summary.records[0].measures["mean_width_um"] is None
-    assert "no micrometres: PixelSpacing" in summary.table.read_text()
+    assert "no micrometres: a pixel of 1000 µm" in summary.table.read_text("utf-8")

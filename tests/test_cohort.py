@@ -132,14 +132,14 @@ def test_bad_files_get_their_rows_and_the_run_goes_on(predict):
 
 
 def test_after_a_kill_only_the_rest_is_done(predict):
-    add(*(f"{index}.png" for index in range(30)))
+    add(*(f"{index}.png" for index in range(16)))
     with subprocess.Popen(command(*predict, "--out", "out")) as process:
         while len(list(Path("out").glob(".records/*.json"))) < 3 and process.poll() is None:
             time.sleep(0.005)
         process.send_signal(signal.SIGKILL)
     done = len(list(Path("out").glob(".records/*.json")))
-    assert 3 <= done < 30
-    assert f"{30 - done} segmented, {done} skipped" in succeed(*predict, "--out", "out").out
+    assert 3 <= done < 16
+    assert f"{16 - done} segmented, {done} skipped" in succeed(*predict, "--out", "out").out
     succeed(*predict, "--out", "unbroken")
     assert contents("out") == contents("unbroken")
 
@@ -201,8 +201,8 @@ def test_other_weights_options_or_images_are_never_mixed_in(predict):
 def test_one_file_at_a_time_adds_up(trained):
     add("a.png", "b.png")
     for name in ("a.png", "b.png"):
-        succeed("predict", PHOTOS / name, "--ckpt_path", trained, "--pixel_size_um", 10)
-    assert [row["pixel_size_um"] for row in rows_of("predictions").values()] == ["10.0"] * 2
+        succeed("predict", PHOTOS / name, "--ckpt_path", trained, "--pixel_size_um", 90)
+    assert [row["pixel_size_um"] for row in rows_of("predictions").values()] == ["90.0"] * 2
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from drawing import eye, save
 from PIL import Image, ImageOps
 
 from retinaseg import UnreadableImage
-from retinaseg.imaging.dicom import pixel_size_um
+from retinaseg.imaging.dicom import read_header
 from retinaseg.imaging.reading import read_image
 
 EYE = eye(0)[0]
@@ -141,13 +141,8 @@ def test_a_dicoms_jpeg_is_read_as_a_jpeg_file_is():
 def test_a_spacing_counts_only_where_it_is_the_retinas():
     path = Path("a.dcm")
     save_dicom(path, EYE, PixelSpacing=[0.13, 0.13])
-    assert pixel_size_um(path) == (pytest.approx(130), "")
-    save_dicom(path, EYE, PixelSpacing=[1, 1])
-    assert pixel_size_um(path) == (
-        None,
-        "no micrometres: PixelSpacing would make the retina 96 mm wide",
-    )
+    assert read_header(path).pixel_size_um == pytest.approx(130)
     save_dicom(
         path, EYE, PixelSpacing=[0.13] * 2, SOPClassUID=pydicom.uid.SecondaryCaptureImageStorage
     )
-    assert pixel_size_um(path)[0] is None
+    assert read_header(path).pixel_size_um is None

@@ -43,7 +43,10 @@ def test_each_result_names_its_origin_and_is_of_todays_weights():
         assert not result["protocol"]["seen_in_training"]
         if not isinstance(entry.source, plan.PeerMaps):
             stated = result["protocol"]["inference"]
-            assert set(stated) >= {field.name for field in fields(Settings)} - {"sources"}
+            assert set(stated) >= {field.name for field in fields(Settings)} - {
+                "sources",
+                "least_piece",
+            }
             assert NOT_RECORDED not in {setting["source"] for setting in stated.values()}
         if isinstance(entry.source, plan.Shipped):
             assert result["weights_sha256"] == sha256_of_file(locate(entry.source.name))

@@ -4,7 +4,6 @@ import subprocess
 import time
 from pathlib import Path
 
-import cv2
 import drawing
 import numpy as np
 import pytest
@@ -133,24 +132,6 @@ def test_fine_tuning_starts_from_the_weights_and_remembers_their_images(trained,
 def test_a_mistake_gets_one_message_and_leaves_no_run(tiny, options, words):
     call("fit", "--config", tiny, *options).refused(*words)
     assert not Path("runs").exists()
-
-
-def test_odds_follow_the_photographs_own_resolution(tiny):
-    fit = ("fit", "--config", tiny, "--trainer.max_epochs", 1)
-    succeed(*fit)
-    succeed(*fit, "--model.odds_by_diameter", "[[640, 0.25], [160, 4]]", "--model.threshold", 0.5)
-    plain, adjusted = (
-        retinaseg.load(f"runs/tiny/version_{n}/checkpoints/best.ckpt") for n in (0, 1)
-    )
-    for diameter, factor in ((90, 4), (320, 1), (450, 0.5), (900, 0.25)):
-        image = drawing.eye(1)[0]
-        zoom = diameter / plain.segment(image).view.fov.diameter
-        image = cv2.resize(image, None, fx=zoom, fy=zoom)
-        before, after = (each.segment(image).probability for each in (plain, adjusted))
-        # Even ground, where the way back to the frame's size mixes no unlike values.
-        even = (before > 0.002) & (cv2.dilate(before, None) < 1.1 * before) & (before < 0.5)
-        odds = (after / (1 - after))[even] / (before / (1 - before))[even]
-        assert np.median(odds) == pytest.approx(factor, rel=0.06)
 
 
 def test_lightnings_profiler_prints(tiny):

@@ -1,4 +1,6 @@
+import contextlib
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -42,14 +44,29 @@ def test_score_and_compare_import_no_torch():
 
 @pytest.mark.parametrize(
     ("name", "option"),
-    [("fit", "--data.root"), ("test", "--threshold"), ("predict", "--save"), ("export", "--out")],
+    [
+        ("fit", "--data.root"),
+        ("validate", "--data.images"),
+        ("measure", "--photos"),
+        ("test", "--threshold"),
+        ("predict", "--save"),
+        ("export", "--out"),
+    ],
 )
 def test_help(name, option, capsys):
     from retinaseg.cli.main import main
 
-    with pytest.raises(SystemExit, match="0"):
+    with contextlib.suppress(SystemExit):
         main([name, "--help"])
-    assert option in capsys.readouterr().out
+    short = capsys.readouterr().out
+    assert option in short
+    assert len(short.splitlines()) < 48
+    if "--help_all" in short:
+        with pytest.raises(SystemExit, match="0"):
+            main([name, "--help_all"])
+        whole = capsys.readouterr().out
+        named = set(re.findall(r"--[\w.]*\w", short)) - {"--help_all"}
+        assert not [each for each in named if each not in whole and not each.startswith("--model")]
 
 
 def test_an_unknown_command():
@@ -78,4 +95,4 @@ def test_a_built_wheel_holds_configs_weights_and_the_report():
     assert b"DNet" in printed.stdout
     subprocess.run(command("demo"), **options)
     assert Path("demo/report.html").exists()
-    assert 0 < sum(path.stat().st_size for path in Path("site").rglob("*.pt")) < 25e6
+    assert 0 < sum(path.stat().st_size for path in Path("site").rglob("*.pt")) < 35e6

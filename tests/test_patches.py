@@ -69,14 +69,6 @@ def test_augmentation_does_not_reach_for_the_network(monkeypatch):
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
-def test_a_zoomed_label_is_bolder_when_shrunk_and_finer_when_enlarged():
-    ramp = np.arange(256, dtype=np.uint8)[None]
-    assert np.array_equal(pool.redrawn(ramp, 1), ramp)
-    shrunk, enlarged = pool.redrawn(ramp, 0.5)[0], pool.redrawn(ramp, 2)[0]
-    assert enlarged[128] < 128 < shrunk[128]
-    assert (shrunk[0], shrunk[255], enlarged[0], enlarged[255]) == (0, 255, 0, 255)
-
-
 @pytest.mark.parametrize(("augmentation", "orientations"), [("none", 1), ("mild", 8)])
 def test_an_unwarped_patch_is_a_flipped_or_turned_crop(augmentation, orientations):
     batches = prepared(augmentation=augmentation, warped=0, patch_size=6).batches(0)

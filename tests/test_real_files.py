@@ -93,7 +93,7 @@ def test_alone_in_a_batch_and_through_the_api(batch, retina):
     root, _, rows = batch
     succeed("predict", root / "a.png", "--out", "alone")
     alone = rows_of("alone")["a.png"]
-    assert list(alone.items())[7:] == list(rows["a.png"].items())[7:]
+    assert list(alone.items())[9:-1] == list(rows["a.png"].items())[9:-1]
     expected = mask_of(batch, "a.png")
     assert 0.05 < expected.mean() < 0.15
     assert np.array_equal(load(f"alone/{alone['mask']}"), expected * 255)

@@ -15,6 +15,7 @@ from retinaseg.evaluation.scorecard import Scorecard
 from retinaseg.weights import locate
 
 RELEASES = sorted((Path(__file__).parent / "released").iterdir())
+ADDED_IN_FORMAT_2 = {"enlarge_below": 572, "odds_by_diameter": [[540, 1.6]], "red_in_grey": 0.4}
 AS_THEN = ("--ckpt_path=compact-drive", "--trainer.precision=32-true", "--trainer.accelerator=cpu")
 
 
@@ -33,21 +34,21 @@ def test_weights_score_as_they_did_and_results_compare():
     assert f"{then['fov']['f1']:.4f}" in succeed("compare", "old/scores", "new").out
 
 
-@pytest.mark.parametrize(("version", "shipped"), [(1, "compact-drive"), (2, "default")])
-def test_a_run_goes_on(version, shipped):
+@pytest.mark.parametrize(("version", "added"), [(1, {}), (2, ADDED_IN_FORMAT_2)])
+def test_a_run_goes_on(version, added):
     fit = ("fit", "--config=old/run/config.yaml")
     succeed(*fit)
     # No training checkpoint is kept here, so this one is cut back to what that format holds.
     [last] = Path("runs").glob("*/*/checkpoints/last.ckpt")
-    checkpoint, then = torch.load(last), torch.load(locate(shipped))["retinaseg"]
-    assert then["format_version"] == version
+    checkpoint, then = torch.load(last), torch.load(locate("compact-drive"))["retinaseg"]
+    assert then["format_version"] == 1
     now = checkpoint["retinaseg"]
     settings = then["settings"] | now["settings"]
     options = now["options"] | {"channels": now["options"]["in_channels"]}
     checkpoint["retinaseg"] = {key: now[key] for key in then} | {
         "format_version": version,
-        "settings": {key: settings[key] for key in then["settings"]},
-        "options": {k: v for k, v in options.items() if not k.endswith("_channels")},
+        "settings": {key: settings[key] for key in then["settings"]} | added,
+        "options": {k: v for k, v in options.items() if k in then["options"]},
     }
     torch.save(checkpoint, last)
     printed = succeed(*fit, "--ckpt_path", last, "--trainer.max_epochs=4").out
@@ -78,8 +79,20 @@ def test_a_cohort_goes_on():
     masks, rows = contents("old/predictions/masks"), rows_of("old/predictions")
     drawing.write_drive(Path("small"), [3], size=560)
     predict = ("predict", "small/test/images", *AS_THEN, "--save", "[mask,measures]")
-    assert "1 segmented, 2 skipped" in succeed(*predict, "--out=old/predictions").out
+    # The finished photographs keep their masks, and get today's measures.
+    assert "3 segmented" in succeed(*predict, "--out=old/predictions").out
     assert masks.items() < contents("old/predictions/masks").items()
-    assert all(
-        row.items() <= rows_of("old/predictions")[name].items() for name, row in rows.items()
-    )
+    for name, row in rows.items():
+        now = rows_of("old/predictions")[name]
+        assert set(row) <= set(now)
+        assert now["vessel_density_fraction"] == row["vessel_density_fraction"]
+
+
+def test_rows_of_absent_photographs_are_kept_and_marked():
+    rows = rows_of("old/predictions")
+    drawing.write_drive(Path("later"), [3], size=560)
+    succeed("predict", "later/test/images", *AS_THEN, "--out=old/predictions")
+    for name, row in rows.items():
+        now = rows_of("old/predictions")[name]
+        assert row.items() <= now.items()
+        assert "earlier definition" in now["notes"]

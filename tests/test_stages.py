@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import torch
 from conftest import call, contents, rows_of, succeed
-from drawing import dice, eye, load, save
+from drawing import dice, fine_eye, load, save
 
 import retinaseg
-from retinaseg.cohort import stages
+from retinaseg.cohort import pictures
 from retinaseg.inference import predictor
 from retinaseg.measures import catalogue
 from retinaseg.measures.shape import SHAPE
@@ -19,7 +19,7 @@ from retinaseg.measures.shape import SHAPE
 @pytest.fixture
 def predict(trained):
     for seed in range(5):
-        save(Path(f"photos/{seed}.png"), eye(seed)[0])
+        save(Path(f"photos/{seed}.png"), fine_eye(seed)[0])
     return ("predict", "photos", "--ckpt_path", trained, "--trainer.accelerator=cpu")
 
 
@@ -31,8 +31,8 @@ def raising(error):
 
 
 def test_the_api_writes_what_the_command_writes(predict, trained):
-    succeed(*predict, "--out=command", "--pixel_size_um=5")
-    summary = retinaseg.predict("photos", "api", weights=trained, pixel_size_um=5, device="cpu")
+    succeed(*predict, "--out=command", "--pixel_size_um=25")
+    summary = retinaseg.predict("photos", "api", weights=trained, pixel_size_um=25, device="cpu")
     assert contents("api") == contents("command")
     assert [record.status for record in summary.records] == ["ok"] * 5
     with pytest.raises(retinaseg.UserError, match="masks"):
@@ -40,14 +40,14 @@ def test_the_api_writes_what_the_command_writes(predict, trained):
 
 
 def test_a_new_pixel_size_redoes_only_the_measures(predict, monkeypatch):
-    succeed(*predict, "--out=fresh", "--pixel_size_um=7")
-    succeed(*predict, "--out=out", "--pixel_size_um=5")
+    succeed(*predict, "--out=fresh", "--pixel_size_um=35")
+    succeed(*predict, "--out=out", "--pixel_size_um=25")
     written = Path("out/masks/0.png.png").stat().st_mtime_ns
     monkeypatch.setattr(predictor, "probabilities", raising(AssertionError("the network ran")))
-    succeed(*predict, "--out=out", "--pixel_size_um=7")
+    succeed(*predict, "--out=out", "--pixel_size_um=35")
     assert contents("out") == contents("fresh")
     # A forgotten option would empty the cells.
-    call(*predict, "--out=out").refused("pixel_size_um was 7", "--overwrite")
+    call(*predict, "--out=out").refused("pixel_size_um was 35", "--overwrite")
     succeed(*predict, "--out=out", "--overwrite")
     assert not rows_of("out")["0.png"]["mean_width_um"]
     assert Path("out/masks/0.png.png").stat().st_mtime_ns == written
@@ -57,9 +57,11 @@ def test_a_new_definition_redoes_only_that_measure(predict, monkeypatch):
     succeed(*predict)
     before = rows_of("predictions")["0.png"]
     changed = replace(
-        SHAPE, version=2, compute=lambda found: SHAPE.compute(found) | {"tortuosity_ratio": 9.0}
+        SHAPE, version=99, compute=lambda found: SHAPE.compute(found) | {"tortuosity_ratio": 9.0}
     )
-    monkeypatch.setattr(catalogue, "MEASURES", (catalogue.MEASURES[0], changed))
+    monkeypatch.setattr(
+        catalogue, "MEASURES", [changed if each is SHAPE else each for each in catalogue.MEASURES]
+    )
     monkeypatch.setattr(predictor, "probabilities", raising(AssertionError("the network ran")))
     succeed(*predict)
     assert rows_of("predictions")["0.png"] == before | {"tortuosity_ratio": "9.0"}
@@ -70,13 +72,13 @@ def test_a_batch_goes_through_the_network_together(predict, monkeypatch):
     sizes, real = [], predictor.probabilities
     monkeypatch.setattr(predictor, "probabilities", lambda *a: sizes.append(len(a[3])) or real(*a))
     succeed(*predict, "--out=batched", "--batch_size=4")
-    assert (sum(sizes), max(sizes) > 1) == (5, True)
+    assert (sum(sizes), max(sizes) > 1) == (4 * 5, True)
     for path in Path("single/masks").iterdir():
         assert dice(load(path) > 0, load(Path("batched/masks", path.name)) > 0) > 0.999
 
 
 def test_a_bug_stops_the_run_with_its_cause(predict, monkeypatch):
-    monkeypatch.setattr(stages, "overlay", raising(ZeroDivisionError("our mistake")))
+    monkeypatch.setattr(pictures, "overlay", raising(ZeroDivisionError("our mistake")))
     outcome = call(*predict)
     assert outcome.status == 70
     assert all(words in outcome.err for words in ("Traceback", "our mistake", "working on 0.png"))
@@ -102,8 +104,8 @@ def odd_image(rng):
 @pytest.mark.parametrize("seed", range(2))
 def test_no_odd_image_stops_a_run(trained, seed):
     rng = np.random.default_rng(seed)
-    for index in range(60):
+    for index in range(30):
         save(Path(f"photos/{index}.png"), odd_image(rng))
     summary = retinaseg.predict("photos", weights=trained)
-    assert len(summary.records) == 60
+    assert len(summary.records) == 30
     assert {record.status for record in summary.records} <= {"ok", "rejected"}

@@ -128,7 +128,7 @@ def test_both_exports_find_the_same(toy):
     ("file", "content", "words"),
     [
         ("dot.csv", "image,x,y\n1.png,3,", ["dot.csv", "line 2"]),
-        ("dot.csv", "image;x;y\n1.png;3;4", ["dot.csv", "commas"]),
+        ("dot.csv", "image,across,down\n1.png,3,4", ["dot.csv", "x, y"]),
         ("grain.csv", "image,grade\n1.png,rough", ["smooth or noisy"]),
         ("grain.csv", "image,grade\nnobody.png,noisy", ["nobody.png"]),
         ("grain.csv", "image,grade", ["No training image", "grain.csv"]),

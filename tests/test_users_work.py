@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import call, contents, rows_of, succeed
-from drawing import eye, load, save, write_own
+from drawing import eye, fine_eye, load, save, write_own
 
-from retinaseg.cohort import job
+from retinaseg.cohort import listing
 
 MASK, TABLE = Path("out/masks/0.png.png"), Path("out/results.csv")
 
 
 def add(*seeds):
     for seed in seeds:
-        save(Path(f"photos/{seed}.png"), eye(seed)[0])
+        save(Path(f"photos/{seed}.png"), fine_eye(seed)[0])
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def edit_table(change, **dialect):
 
 def test_a_corrected_mask_is_kept_measured_and_shown(predict):
     before, original, mask = rows_of("out"), contents("out"), load(MASK)
-    corrected = mask * (np.arange(len(mask)) < 48)[:, None]
+    corrected = mask * (np.arange(len(mask)) < 220)[:, None]
     kept = save(MASK, np.dstack([corrected] * 3)).read_bytes()
     add(2)
     assert "2 segmented, 1 skipped" in succeed(*predict).out
@@ -46,7 +46,7 @@ def test_a_corrected_mask_is_kept_measured_and_shown(predict):
     assert share[0] / share[1] == pytest.approx(corrected.sum() / mask.sum(), rel=0.02)
     assert "corrected" in after["0.png"]["notes"]
     assert after["1.png"] == before["1.png"]
-    assert not load("out/report/0.png.png")[55:].any()
+    assert not load("out/report/0.png.png")[530:].any()
     assert "3 skipped" in succeed(*predict).out
     MASK.unlink()
     succeed(*predict)
@@ -126,14 +126,14 @@ def test_an_awkward_entry_is_one_row(predict, monkeypatch):
     Path("photos/loop.png").symlink_to("loop.png")
     for name in ("a.png", "a.png.png/b.png", "0.png.png/c.png"):
         save(Path("photos", name), eye(9)[0])
-    real = job.sha256_of_file
+    real = listing.sha256_of_file
 
     def denied(path):
         if path.name == "1.png":
             raise PermissionError(13, "Permission denied", str(path))
         return real(path)
 
-    monkeypatch.setattr(job, "sha256_of_file", denied)
+    monkeypatch.setattr(listing, "sha256_of_file", denied)
     assert call(*predict).status == 1
     rows = rows_of("out")
     assert [name for name in rows if rows[name]["status"] != "ok"] == [

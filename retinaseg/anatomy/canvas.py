@@ -43,7 +43,7 @@ class Canvas:
 
 
 def solid(coverage: np.ndarray) -> np.ndarray:
-    """0 or 1 with a clear border: without specks, and with the light reflex's small holes filled."""
+    """0 or 1 with a clear border, without specks or the light reflex's small holes."""
     # Under a half, so that an enlarged diagonal line of single pixels stays in one piece.
     mask = (coverage > 100).view(np.uint8)
     mask[[0, -1]] = mask[:, [0, -1]] = 0

@@ -13,7 +13,7 @@ from retinaseg.anatomy.canvas import Canvas, solid
 from retinaseg.anatomy.centreline import Centreline
 from retinaseg.anatomy.curves import at
 from retinaseg.anatomy.junctions import Junction, find_junctions
-from retinaseg.imaging.masks import ARTERY, CROSSING, UNNAMED, VEIN
+from retinaseg.imaging.masks import ARTERY, CROSSING, UNNAMED, VEIN, nearest
 from retinaseg.imaging.view import resize
 from retinaseg.inference.findings import ClassMap
 
@@ -53,7 +53,7 @@ class NamedVessels:
         """For a mask that was changed: each added pixel takes the nearest name."""
         if np.array_equal(mask, self.mask):
             return self
-        names = self.codes[self.mask][_nearest(self.mask)] if self.mask.any() else np.uint8(UNNAMED)
+        names = self.codes[self.mask][nearest(self.mask)] if self.mask.any() else np.uint8(UNNAMED)
         return NamedVessels(names * mask)
 
 
@@ -70,7 +70,7 @@ def name_vessels(mask: np.ndarray, found: ClassMap) -> NamedVessels:
         segment_at = np.zeros(canvas.view.shape, np.int32)
         segment_at.ravel()[line.pixels[line.path]] = line.segment + 1
         is_line = segment_at > 0
-        evidence = OWN_SAY * evidence + votes[segment_at[is_line] - 1][_nearest(is_line)]
+        evidence = OWN_SAY * evidence + votes[segment_at[is_line] - 1][nearest(is_line)]
         crossings = _settle_crossings(line, junctions, votes, evidence)
     box, size = canvas.fov.box, canvas.view.box_shape[::-1]
     # In 8 bits, since the frame may be large.
@@ -80,14 +80,6 @@ def name_vessels(mask: np.ndarray, found: ClassMap) -> NamedVessels:
     codes = np.zeros(mask.shape, np.uint8)
     codes[box] = named * mask[box]
     return NamedVessels(codes)
-
-
-def _nearest(marked: np.ndarray) -> np.ndarray:
-    """For each pixel, which of the marked ones is nearest, counted in reading order."""
-    options = {"labelType": cv2.DIST_LABEL_PIXEL}
-    return (
-        cv2.distanceTransformWithLabels((~marked).view(np.uint8), cv2.DIST_L2, 3, **options)[1] - 1
-    )
 
 
 def _vote(line: Centreline, junctions: list[Junction], evidence: np.ndarray) -> np.ndarray:
@@ -113,8 +105,10 @@ def _settle_crossings(
     drawn = np.zeros((2, *evidence.shape), np.uint8)
     for one, other in (pair for each in junctions if each.through[1:] for pair in each.through):
         anchors = np.array([one.anchor, other.anchor])
-        ends = [(round(point.real), round(point.imag)) for point in anchors]
+        start, end = ((round(point.real), round(point.imag)) for point in anchors)
         kind = int(votes[one.segment] + votes[other.segment] < 0)
-        cv2.line(drawn[kind], *ends, (255,), max(1, round(2 * at(line.depth, anchors).min() - 2)))
+        cv2.line(
+            drawn[kind], start, end, (255,), max(1, round(2 * at(line.depth, anchors).min() - 2))
+        )
     evidence[drawn[0] > drawn[1]], evidence[drawn[1] > drawn[0]] = MOST_EVIDENCE, -MOST_EVIDENCE
     return drawn[0] & drawn[1]

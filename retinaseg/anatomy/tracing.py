@@ -1,4 +1,4 @@
-"""Vessels traced from fork to fork, through crossings, with their course and width below the pixel."""
+"""Vessels traced from fork to fork, through crossings, with sub-pixel course and width."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

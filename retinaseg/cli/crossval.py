@@ -22,7 +22,7 @@ def run(arguments: list[str]) -> int:
     parser.add_argument("--allow_seen", action="store_true", help="as for `test`")
     options, fit_options = parser.parse_known_args(arguments)
     from retinaseg.cli.configs import config_folders
-    from retinaseg.cli.fit import Recipe
+    from retinaseg.cli.fit import read_recipe
     from retinaseg.cli.scorecards import publish
     from retinaseg.evaluation.scorecard import SCORECARD_FILES, Scorecard
     from retinaseg.imaging.files import write_bytes
@@ -32,10 +32,9 @@ def run(arguments: list[str]) -> int:
     ledger, pooled = Ledger(folder / ".written.json"), [folder / name for name in SCORECARD_FILES]
     if not options.overwrite:
         refuse_to_replace(filter(ledger.is_changed, pooled))
-    asked = Recipe(fit_options)
-    config, data = asked.text.encode(), asked.data()
+    config, data, configs = read_recipe(fit_options)
     # The folds read a copy of the config, which has no modules beside it.
-    paths = [*config_folders(asked.configs), *filter(None, [os.environ.get("PYTHONPATH")])]
+    paths = [*config_folders(configs), *filter(None, [os.environ.get("PYTHONPATH")])]
     os.environ["PYTHONPATH"] = os.pathsep.join(paths)
     halves = data.open("fold:1/2")
     subjects = len({sample.subject for sample in halves.training + halves.test})
@@ -48,7 +47,7 @@ def run(arguments: list[str]) -> int:
     )
     if not 2 <= folds <= subjects:
         raise UserError(f"Give --folds from 2 to {subjects}, or `all`.")
-    recipe, content = folder / "recipe.yaml", f"# {folds} folds\n".encode() + config
+    recipe, content = folder / "recipe.yaml", f"# {folds} folds\n{config}".encode()
     if recipe.exists() and recipe.read_bytes() != content and _as_printed_today(recipe) != content:
         raise UserError(f"{folder} holds folds of another recipe, {recipe}. Give another --out.")
     if not recipe.exists():
@@ -74,10 +73,10 @@ def run(arguments: list[str]) -> int:
 
 def _as_printed_today(recipe: Path) -> bytes:
     """With the options that a later release has added."""
-    from retinaseg.cli.fit import Recipe
+    from retinaseg.cli.fit import read_recipe
 
     folds = recipe.read_bytes().partition(b"\n")[0]
-    return folds + b"\n" + Recipe([f"--config={recipe}"]).text.encode()
+    return folds + b"\n" + read_recipe([f"--config={recipe}"])[0].encode()
 
 
 def _fold(recipe: Path, fold: int, folds: int, allows_seen: bool) -> Path:

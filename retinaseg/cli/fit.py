@@ -89,7 +89,7 @@ class Fit(TrainerCommand):
                 name := getattr(callback, "monitor", None)
             ) in VALIDATION_METRICS and not self.datamodule.validation:
                 raise UserError(
-                    f"{type(callback).__name__} watches {name}, but there are no validation images. "
+                    f"{type(callback).__name__} watches {name}, but no image validates. "
                     "Raise --data.validation_subjects."
                 )
 
@@ -175,20 +175,24 @@ class Fit(TrainerCommand):
         say(f"Run folder: {run}")
 
 
-class Recipe(Fit):
-    """Reads the options of `fit`, and trains nothing."""
+class _AllRead(Exception):
+    """Ends a LightningCLI before it builds anything, with its config as text and its data."""
 
-    def instantiate_classes(self) -> None:
-        self.text = self.command_parser.dump(self.options, skip_unset=False)
 
-    def data(self) -> FundusDataModule:
-        self.options.model = self.options.trainer.callbacks = None
-        return self.instantiate_options().data
+def read_recipe(arguments: list[str]) -> tuple[str, FundusDataModule, list[Path]]:
+    """Every option of `fit`, its data and its config files. Nothing is trained."""
 
-    def fit(self, **_: Any) -> None:  # type: ignore[override]
-        pass
+    class Reader(Fit):
+        def instantiate_classes(self) -> None:
+            text = self.command_parser.dump(self.options, skip_unset=False)
+            self.options.model = self.options.trainer.callbacks = None
+            raise _AllRead(text, self.instantiate_options().data, self.configs)
 
-    model = datamodule = None  # type: ignore[assignment]
+    try:
+        Reader(arguments)
+    except _AllRead as read:
+        return read.args
+    raise AssertionError("LightningCLI did not build its classes")
 
 
 def _save_config(run: Path, options: str) -> None:

@@ -78,7 +78,7 @@ SHORT_HELPS = {
   --network FILE.py:CLASS your own nn.Module, in place of the config's network
   --network_args "{a: 1}" its constructor's arguments
   --model.weights WEIGHTS start from these
-  --model.loss CLASS, --optimizer CLASS, --lr_scheduler CLASS
+  --model.criterion CLASS, --optimizer CLASS, --lr_scheduler CLASS
   --model.help SingleNetwork   a model's options; or StagedCAS
   --seed_everything 0, --trainer.max_epochs 10, --data.validation_subjects 3""",
         _DATA,

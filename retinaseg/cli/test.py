@@ -90,7 +90,7 @@ class Test(WeightsCommand):
 
     def _scorecard(self, model: ScoringModule, datamodule: FundusDataModule) -> Scorecard:
         weights, settings = self.opened.weights, self.opened.weights.settings
-        protocol = data_protocol(datamodule.split) | {
+        protocol: dict[str, Any] = data_protocol(datamodule.split) | {
             "threshold_source": settings.sources["threshold"],
             "flips": settings.flips,
             "form": self.opened.form,

@@ -16,7 +16,7 @@ DOCUMENTS = (LONG_TABLE, DICTIONARY, METHODS)
 PLAIN_COLUMNS = {
     "file": "the photograph's file name",
     "image": "its path below the input folder, or as the sheet gives it",
-    "status": "ok; rejected if it is not one fundus photograph; failed if it cannot be read or stored",
+    "status": "ok; rejected if it is not one fundus photograph; failed if it cannot be read",
     "reason": "why it was rejected or failed",
     "mask": "the path of the vessel mask",
     "probability": "the path of the vessel probabilities",

@@ -46,5 +46,6 @@ def check_one_size(size_um: float, diameter: float | None, sides: Mapping[str, i
     ]
     raise UserError(
         f"The pixel size is impossible: {implied(size_um, diameter)}. Give a pixel's side on the "
-        f"retina in micrometres, here about {13e3 / diameter:.2g} for a 45° field.{''.join(guesses)}"
+        f"retina in micrometres, here about {13e3 / diameter:.2g} for a 45° field."
+        + "".join(guesses)
     )

@@ -9,7 +9,7 @@ model:
     pretraining: {epochs: 34, lr: 0.02, weight_decay: 0.05}
     fine_tuning: {epochs: 5, lr: 0.002, weight_decay: 0.0}
     loss: {dice: 0.5}
-    threshold: 0.5
+    threshold: 0.32 # the best on three validation images, for a short run of the U-Net
     flips: true
 data:
   dataset: stare

@@ -61,7 +61,7 @@ def other(photograph: np.ndarray, inside: np.ndarray, rng: Generator) -> Picture
             rng.normal(0, 0.3, (6, 1)) * np.ones(3),
             rng,
         )
-        canvas *= 1 + cv2.GaussianBlur(layer, (0, 0), rng.uniform(0.4, 1))
+        canvas = cv2.multiply(canvas, 1 + cv2.GaussianBlur(layer, (0, 0), rng.uniform(0.4, 1)))
     for cells in (16, 48, 128):
         canvas *= 1 + rng.uniform(0, 0.12) * smooth_field(inside.shape, cells, rng)[..., None]
     if rng.random() < 0.12:
@@ -74,7 +74,7 @@ def other(photograph: np.ndarray, inside: np.ndarray, rng: Generator) -> Picture
 
 
 def ultra_wide(photograph: np.ndarray, inside: np.ndarray, rng: Generator) -> Picture:
-    """The photograph small in the middle of a wide retina, in a laser's red and green, with lashes."""
+    """The photograph small amid a wide retina, in a laser's red and green, with lashes."""
     (height, width), zoom = inside.shape, rng.uniform(0.22, 0.36)
     core = cv2.erode(inside, np.ones((15, 15)), borderValue=(0,))
     relief = np.where(core[..., None], photograph / (mean_over(photograph, core, 25) + 0.01), 1)

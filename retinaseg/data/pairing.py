@@ -17,7 +17,7 @@ MOST_PROBLEMS = 30
 
 
 def pairing_name(folders: Sequence[str], path: Path) -> str:
-    """In lower case, and without suffixes: a.jpg.png is the mask that `predict` writes for a.jpg."""
+    """In lower case, and without suffixes: `predict` writes the mask a.jpg.png for a.jpg."""
     stem = Path(plain_name(path))
     while stem.suffix in SUFFIXES:
         stem = Path(stem.stem)

@@ -1,4 +1,4 @@
-"""Public datasets of arteries and veins, landmarks and quality, as the general reader takes them."""
+"""Public datasets of arteries and veins, landmarks and quality, for the general reader."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""DICOM photographs. Only pixels, their size and the eye are read; no other field leaves this module."""
+"""DICOM photographs. No field leaves this module but the pixels, their size and the eye."""
 
 import math
 from dataclasses import dataclass

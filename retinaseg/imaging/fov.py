@@ -54,8 +54,11 @@ class FieldOfView:
 
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> "FieldOfView":
-        arrays = {name: stored[name] and np.array(stored[name]) for name in ("outline", "notch")}
-        return cls(**stored | arrays | {"shape": tuple(stored["shape"])})
+        arrays: dict[str, Any] = {
+            name: stored[name] and np.array(stored[name]) for name in ("outline", "notch")
+        }
+        arrays["shape"] = tuple(stored["shape"])
+        return cls(**stored | arrays)
 
     def mask(self) -> np.ndarray:
         return self.drawn(self.shape, lambda points: points).view(bool)

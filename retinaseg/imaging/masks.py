@@ -56,6 +56,12 @@ def artery_vein_codes(pixels: np.ndarray) -> np.ndarray:
     level = brightest_channel(pixels)
     vessels, codes = marked(level), np.zeros(level.shape, np.uint8)
     is_lit = pixels[vessels] > 0.6 * level[vessels, None]
-    by_colour = np.uint8([UNNAMED, ARTERY, CROSSING, UNNAMED, VEIN, CROSSING, UNNAMED, UNNAMED])
+    by_colour = np.array([UNNAMED, ARTERY, CROSSING, UNNAMED, VEIN, CROSSING, UNNAMED, UNNAMED])
     codes[vessels] = by_colour[is_lit @ (1, 2, 4)]
     return codes
+
+
+def nearest(mask: np.ndarray) -> np.ndarray:
+    """For each pixel, which of the mask's is nearest, counted from 0 in reading order."""
+    elsewhere, each = (~mask).view(np.uint8), cv2.DIST_LABEL_PIXEL
+    return cv2.distanceTransformWithLabels(elsewhere, cv2.DIST_L2, 5, labelType=each)[1] - 1

@@ -40,7 +40,7 @@ class Segmentation:
 
     @cached_property
     def cleaned(self) -> np.ndarray:
-        """`view_probability`, with stray pieces under `least_piece` pixels put below the threshold."""
+        """`view_probability`, with pieces under `least_piece` pixels put below the threshold."""
         if not self.least_piece:
             return self.view_probability
         found = (self.view_probability > self.threshold).view(np.uint8) & self.view.inside()

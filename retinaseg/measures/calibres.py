@@ -61,7 +61,7 @@ class Widest:
         return cls(count, [widths for widths, _ in cuts], [points for _, points in cuts])
 
     def equivalent(self, formula: Formula, size: float | None) -> float | None:
-        """The mean over the middle half of the circles, so that a gap or a merger does not count."""
+        """The mean over the middle half of the circles, so that a gap or merger is left out."""
         if not (self.widths and size):
             return None
         values = sorted(equivalent(widths * size, formula) for widths in self.widths)
@@ -77,10 +77,10 @@ def _calibres(eye: Eye) -> Values:
     values: Values = {"zone_b_in_view_fraction": share}
     if share < LEAST_IN_VIEW:
         return values | {NOTE: "no CRAE or CRVE: under half of zone B is in view"}
-    found, notes = [], []
+    notes = []
     for kind, name in EQUIVALENTS.items():
         widest = Widest.of(eye, kind)
-        found.append(knudtson := widest.equivalent(KNUDTSON[kind], 1))
+        knudtson = widest.equivalent(KNUDTSON[kind], 1)
         values |= {
             f"{name}_vessels_count": widest.count,
             f"{name}_disc_diameters": times(knudtson, 1 / disc.diameter),
@@ -89,10 +89,8 @@ def _calibres(eye: Eye) -> Values:
         }
         if knudtson is None:
             notes.append(f"no {name.upper()}: under {LEAST_VESSELS} {PLURALS[kind]} cross zone B")
-    for column, (crae, crve) in {
-        "avr_ratio": found,
-        "avr_hubbard_ratio": [values[f"{name}_hubbard_um"] for name in EQUIVALENTS.values()],
-    }.items():
+    for column, unit in (("avr_ratio", "disc_diameters"), ("avr_hubbard_ratio", "hubbard_um")):
+        crae, crve = values[f"crae_{unit}"], values[f"crve_{unit}"]
         values[column] = float(crae) / float(crve) if crae and crve else None
     return values | {NOTE: "; ".join(notes)}
 

@@ -1,4 +1,4 @@
-"""Numbers from a traced tree, in pixels of the canvas. None where there is too little to measure."""
+"""Numbers from a traced tree, in pixels of the canvas. None if there is too little of it."""
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def curvature(tree: Tree) -> float | None:
 
 
 def tortuosity_density(tree: Tree) -> float | None:
-    """Grisan's: (n - 1) / n, times the sum over a vessel's n bends of arc / chord - 1, by length."""
+    """Grisan's: (n - 1) / n times the sum of arc / chord - 1 over n bends, per length."""
     if not (vessels := _long(tree)):
         return None
     curve, sides = vessels.curve, np.sign(vessels.turns)

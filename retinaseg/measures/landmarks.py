@@ -85,8 +85,8 @@ LANDMARKS = Measure(
         Column(
             "arcade_angle_degrees",
             "degrees",
-            "at the disc's centre, between the widest upper and lower temporal vessels, at 0.6 to 1 "
-            "times the fovea's distance",
+            "at the disc's centre, between the widest upper and lower temporal vessels, at 0.6 "
+            "to 1 times the fovea's distance",
             False,
         ),
     ),

@@ -33,14 +33,14 @@ QUALITY = Measure(
         Column(
             "quality_score",
             "0 to 1",
-            "the learnt chance that the vessels can be made out, times the mean of 1 and the chance "
-            "that graders call the photograph good",
+            "the learnt chance that the vessels can be made out, times the mean of 1 and the "
+            "chance that graders call the photograph good",
         ),
         Column(
             "usable",
             "yes or no",
-            f"whether quality_score reaches --min_quality, by default {MIN_QUALITY}, and the FOV is "
-            f"at least {LEAST_DIAMETER} px across",
+            f"whether quality_score reaches --min_quality, by default {MIN_QUALITY}, and the "
+            f"FOV is at least {LEAST_DIAMETER} px across",
         ),
     ),
     compute=_quality,
@@ -48,7 +48,8 @@ QUALITY = Measure(
     method="Quality was scored from 0 to 1 by a network trained on the grades of DeepDRiD (Liu et "
     f"al., 2022); by default a photograph is usable from {MIN_QUALITY}.",
     references=(
-        "Liu et al. DeepDRiD: Diabetic Retinopathy Grading and Image Quality Estimation Challenge. Patterns 3, 2022.",
+        "Liu et al. DeepDRiD: Diabetic Retinopathy Grading and Image Quality Estimation "
+        "Challenge. Patterns 3, 2022.",
     ),
 )
 

@@ -98,7 +98,8 @@ REGIONAL = Measure(
     needs_detail=True,
     method="Arteries and veins were named by a network and a vote along the tree, unless the masks "
     "named them. Zone C lies 0.5 to 2 disc diameters from the disc's edge. Tortuosity is arc over "
-    "chord and mean absolute curvature (Hart et al., 1999), and the density of Grisan et al. (2008).",
+    "chord and mean absolute curvature (Hart et al., 1999), and the density of Grisan et al. "
+    "(2008).",
     references=(
         "Hart et al. Measurement and classification of retinal vascular tortuosity. "
         "Int J Med Inform 53, 1999.",

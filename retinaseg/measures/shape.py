@@ -36,12 +36,13 @@ def _shape(eye: Eye) -> Values:
     length = float(line.segments.smoothed(PERIOD).lengths.sum())
     lengths = (length, geometry.mean_width(tree), geometry.median_width(tree))
     area = cv2.sumElems(vessels.coverage)[0] / 255
-    return {
+    whole: Values = {
         "vessel_density_fraction": area / cv2.countNonZero(eye.canvas.inside),
         "fractal_dimension_unitless": geometry.box_dimension(line.points),
         "tortuosity_ratio": geometry.arc_over_chord(tree),
         "branch_points_count": _branch_points(line),
-    } | {
+    }
+    return whole | {
         f"{name}_{unit}": geometry.times(value, size)
         for name, value in zip(LENGTHS, lengths, strict=True)
         for unit, size in (("fov_diameters", 1 / DIAMETER), ("um", eye.um_per_point))

@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
+from retinaseg.imaging.masks import nearest
+
 # Between thin, middle and wide, in pixels at DRIVE's scale: those of Wu, Xia and Zhang.
 PAPER_THRESHOLDS = (3.0, 5.0)
 
@@ -16,11 +18,7 @@ def vessel_widths(label: np.ndarray) -> np.ndarray:
     if not centreline.any():
         return np.zeros(label.shape, np.float32)
     radius = cv2.distanceTransform(label.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    # Labels count the centreline's pixels in reading order, from 1.
-    nearest = cv2.distanceTransformWithLabels(
-        (~centreline).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
-    )[1]
-    return 2 * radius[centreline][nearest - 1] * label
+    return 2 * radius[centreline][nearest(centreline)] * label
 
 
 def vessel_types(widths: np.ndarray, thresholds: Sequence[float]) -> np.ndarray:

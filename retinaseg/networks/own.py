@@ -21,7 +21,7 @@ _named: dict[str, type[nn.Module]] = {}
 
 
 def name_network(source: str | type[nn.Module]) -> str:
-    """Let checkpoints use a class, given as itself, FILE.py:CLASS, MODULE.CLASS or an entry point."""
+    """Let checkpoints use a class: itself, FILE.py:CLASS, MODULE.CLASS or an entry point."""
     found = _imported(source) if isinstance(source, str) else source
     if not (isinstance(found, type) and issubclass(found, nn.Module)):
         raise UserError(f"{source} is no nn.Module class. Give it as FILE.py:CLASS.")

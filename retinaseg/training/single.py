@@ -24,7 +24,8 @@ class SingleNetwork(TrainingModule):
         network: The architecture: DNet, Compact or UNet.
         weights: Start from these shipped weights or this checkpoint, in place of `network`.
             Their preprocessing, scale, threshold and other settings hold unless given.
-        loss: Terms beside cross-entropy; or the class_path of a loss(logits, labels).
+        loss: Terms beside cross-entropy.
+        criterion: The class_path of your own loss(logits, labels), in place of that.
         optimisation: The optimiser and its schedule.
         threshold: On the probability. By default the best on any validation images.
         flips: Store flip averaging with the weights, as their default.
@@ -37,7 +38,8 @@ class SingleNetwork(TrainingModule):
         self,
         network: Network | None = None,
         weights: str | None = None,
-        loss: Loss | nn.Module = Loss(),
+        loss: Loss = Loss(),
+        criterion: nn.Module | None = None,
         optimisation: Optimisation = Optimisation(),
         threshold: OpenUnitInterval | None = None,
         flips: bool | None = None,
@@ -56,7 +58,7 @@ class SingleNetwork(TrainingModule):
             )
         given = {"flips": flips, "least_piece": least_piece and int(least_piece)}
         super().__init__(network, threshold, **{k: v for k, v in given.items() if v is not None})
-        self.loss = loss if isinstance(loss, Loss) else OwnLoss(loss)
+        self.loss = loss if criterion is None else OwnLoss(criterion)
         self.optimisation = optimisation
         # LightningCLI's --optimizer and --lr_scheduler, in place of `optimisation`.
         self.optimizer: OptimizerCallable | None = None
