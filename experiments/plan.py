@@ -104,6 +104,7 @@ EXPERIMENTS: dict[str, dict[str, Entry]] = {
         "cas-drive_published": _shipped("cas-drive", "--form=published"),
         "cas-drive_pretrained": _shipped("cas-drive", "--form=pretrained"),
         "default": _shipped("default"),
+        "default_on_fives": _shipped("default", "--data.dataset=fives"),
         "default_drive_style": _shipped("default", "--style=drive"),
     }
     | {f"quick_{seed}": Entry(Run(("compact_quick",), seed)) for seed in SEEDS}

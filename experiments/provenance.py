@@ -7,8 +7,10 @@ from typing import Any
 
 import torch
 
-from retinaseg.imaging.files import write_bytes
+from retinaseg.imaging.files import sha256_of_file, write_bytes
 from retinaseg.inference.precision import default_device
+from retinaseg.team import ANATOMY
+from retinaseg.weights import locate
 
 RESULTS = Path("experiments/results")
 
@@ -41,3 +43,9 @@ def write_json(path: Path, content: dict[str, Any]) -> None:
     """A line for each entry: short enough to read, and to compare between commits."""
     lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in content.items())
     write_bytes(path, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
+
+
+def origin_of_shipped() -> dict[str, Any]:
+    """Of a result that comes from all the weights that `predict` uses."""
+    hashes = {name: sha256_of_file(locate(name)) for name in ("default", *ANATOMY)}
+    return {"scoring": here_and_now(), "weights_sha256": hashes}

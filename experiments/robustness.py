@@ -11,11 +11,13 @@ from scipy.stats import spearmanr
 
 import retinaseg
 from experiments.provenance import RESULTS, here_and_now, write_json
+from retinaseg.anatomy.eye import Eye
 from retinaseg.data.catalogue import open_split
 from retinaseg.data.samples import Case, load_case
 from retinaseg.evaluation.metrics import count, rates
 from retinaseg.imaging.files import sha256_of_file
-from retinaseg.measures.quality import assess
+from retinaseg.imaging.photograph import Photograph
+from retinaseg.measures.quality import QUALITY
 from retinaseg.targets import VESSELS
 from retinaseg.weights import locate
 
@@ -42,12 +44,14 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=RESULTS / "robustness.json")
     options = parser.parse_args()
     predictor, rng = retinaseg.load(options.weights), np.random.default_rng(0)
+    grader = retinaseg.load("quality")
     counts, quality = defaultdict(list), defaultdict(list)
     for case in map(load_case, getattr(open_split("drive"), options.part)):
         for name, image in degraded(case, rng):
-            result = predictor.segment(np.rint(image).clip(0, 255).astype(np.uint8))
+            copy = Photograph.of(np.rint(image).clip(0, 255).astype(np.uint8))
+            result, graded = predictor.segment(copy), Eye(copy.fov, grader.find(copy).found)
             counts[name].append(count(result.mask[case.region], case.labels[VESSELS][case.region]))
-            quality[name].append(assess(result)["quality_score"])
+            quality[name].append(QUALITY.compute(graded)["quality_score"])
     dice = rates(np.array(list(counts.values())))["f1"].ravel()
     rank = spearmanr(dice, np.ravel(list(quality.values()))).statistic
     result = {

@@ -141,15 +141,15 @@ def test_a_sheet_gives_pairs_subjects_and_splits():
 
 def test_folders_that_are_not_understood_and_every_bad_pair_are_listed(tiny):
     write_own(Path("own"), 2)
-    for old, new in (("images", "Original"), ("labels", "Ground truth")):
+    for old, new in (("images", "Scans"), ("labels", "Traced by AB")):
         Path("own", old).rename(Path("own", new))
     fit = ("fit", "--config", tiny)
     call(*fit, "--data.dataset=folder", "--data.root=own").refused(
-        "own/Original", "own/Ground truth", "--data.images"
+        "own/Scans", "own/Traced by AB", "--data.images"
     )
     for name in ("one", "two"):
-        shutil.copy("own/Ground truth/eye 0.png", f"own/Ground truth/{name}.png")
-    call(*fit, "--data.images=own/Original", "--data.labels=own/Ground truth").refused(
+        shutil.copy("own/Traced by AB/eye 0.png", f"own/Traced by AB/{name}.png")
+    call(*fit, "--data.images=own/Scans", "--data.labels=own/Traced by AB").refused(
         "one.png", "two.png"
     )
 

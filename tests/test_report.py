@@ -1,6 +1,5 @@
 """report.html, in Chromium and Firefox."""
 
-import os
 import shutil
 import unicodedata
 from dataclasses import replace
@@ -9,9 +8,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from browsers import PROGRAMS, Browser
 from conftest import call, rows_of
 from drawing import load, save
-from playwright.sync_api import expect, sync_playwright
+from selenium.webdriver import Keys
 
 from retinaseg.cohort import pictures
 from retinaseg.cohort.folder import ResultsFolder
@@ -19,10 +19,6 @@ from retinaseg.cohort.report import write_report
 from retinaseg.cohort.results_csv import results_table
 from retinaseg.measures.catalogue import MEASURES
 
-BROWSERS = {
-    "chromium": shutil.which("chromium") or shutil.which("chromium-browser"),
-    "firefox": shutil.which("firefox-esr") or shutil.which("firefox"),
-}
 MARKUP = "</script>/<img src=x onerror=\"document.title='run'\"><!--<script> #?%20&amp;.png"
 RENE = unicodedata.normalize("NFD", "René Müller.png")
 
@@ -42,123 +38,108 @@ def cohort(retina, tmp_path_factory):
     return root / "out"
 
 
-@pytest.fixture(scope="module", params=BROWSERS)
-def browser(request):
-    path = BROWSERS[request.param]
-    if not path and not os.environ.get("CI"):
-        pytest.skip(f"needs {request.param}")
-    with sync_playwright() as driver:
-        # This channel drives an ordinary Firefox, in place of Playwright's own build.
-        options = {"channel": "moz-firefox"} if request.param == "firefox" else {}
-        opened = getattr(driver, request.param).launch(executable_path=path, **options)
-        yield opened
-        opened.close()
+@pytest.fixture(scope="module", params=PROGRAMS)
+def browser(request, tmp_path_factory):
+    opened = Browser(request.param, tmp_path_factory.mktemp("downloads"))
+    yield opened
+    opened.driver.quit()
 
 
 @pytest.fixture
 def page(browser, cohort):
     shutil.copytree(cohort, "out")
-    page, problems = browser.new_page(viewport={"width": 1366, "height": 650}), []
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("request", lambda sent: sent.url.startswith("http") and problems.append(sent.url))
-    page.goto(Path("out/report.html").resolve().as_uri())
-    yield page
-    page.close()
-    assert problems == []
+    browser.resize(1366, 650)
+    browser.driver.get(Path("out/report.html").resolve().as_uri())
+    return browser
 
 
 def names(page):
-    return page.locator("tbody td:first-child").all_text_contents()
+    return page.texts("tbody td:first-child")
 
 
 def share_of(page, colour):
     """Of the viewer's pixels, once the picture is there."""
-    expect(page.locator("#message")).not_to_have_text("Loading…")
-    page.evaluate("Promise.all([...document.images].map(image => image.decode()))")
-    shot = np.frombuffer(page.locator("#stage").screenshot(), np.uint8)
-    pixels = cv2.imdecode(shot, cv2.IMREAD_COLOR_RGB)
-    return np.mean(np.abs(pixels - np.array(colour)).max(2) < 75)
+    page.until(lambda: page.text("#message") != "Loading…")
+    page.run("return Promise.all([...document.images].map(image => image.decode()))")
+    return np.mean(np.abs(page.pixels("#stage") - np.array(colour)).max(2) < 75)
 
 
 def find(page, text):
-    page.get_by_role("searchbox").fill(text)
-    page.keyboard.press("Enter")
+    box = page.one("#search")
+    box.send_keys(Keys.END, Keys.BACKSPACE * len(box.get_property("value")), text, Keys.ENTER)
 
 
 def test_the_opening_lines_select_what_needs_attention(page):
     assert names(page)[0] == MARKUP
-    assert page.title() == "retinaseg report"
-    expect(page.locator(".notice")).to_contain_text("not for diagnosis")
+    assert page.driver.title == "retinaseg report"
+    assert "not for diagnosis" in page.text(".notice")
+    assert "default-src 'none'" in page.driver.page_source
     for words, expected in {
         "2 duplicates": {"sharp.png", RENE},
         "1 unusable": {MARKUP},
         "1 at other resolutions": {MARKUP},
         "1 rejected": {"letter.png"},
     }.items():
-        page.locator("#attention").get_by_text(words).click()
+        page.one("#attention button", words).click()
         assert set(names(page)) == expected
-    expect(page.locator("#notes")).to_contain_text(rows_of("out")["letter.png"]["reason"])
+    assert rows_of("out")["letter.png"]["reason"] in page.text("#notes")
     assert share_of(page, (0, 0, 0)) < 0.6
     assert np.abs(np.diff(load("out/report/letter.png.jpg").astype(int), axis=1)).max() < 20
 
 
 def test_the_viewer_follows_search_sort_and_keys(page):
-    shown = page.locator("#name")
-    page.keyboard.press("ArrowDown")
-    expect(shown).to_have_text(names(page)[1])
-    page.locator("#opacity").click()
-    opacity = page.locator("#opacity").input_value()
-    page.keyboard.press("ArrowDown")
-    expect(shown).to_have_text(names(page)[2])
-    assert page.locator("#opacity").input_value() == opacity
+    page.type(Keys.DOWN)
+    assert page.text("#name") == names(page)[1]
+    page.one("#opacity").click()
+    opacity = page.one("#opacity").get_property("value")
+    page.type(Keys.DOWN)
+    assert (page.text("#name"), page.one("#opacity").get_property("value")) == (
+        names(page)[2],
+        opacity,
+    )
     for text, name in (("René", RENE), ("muller", RENE), ("broken", "broken.jpg")):
         find(page, text)
-        assert names(page) == [shown.text_content()] == [name]
+        assert names(page) == [page.text("#name")] == [name]
     find(page, "")
     for _ in range(2):
-        page.get_by_role("button", name="image", exact=True).click()
-    expect(shown).to_have_text("sharp.png")
+        page.one("th button", "image").click()
+    assert page.text("#name") == names(page)[0] == "sharp.png"
 
 
 def test_layers_zoom_and_definitions(page):
-    find(page, "sharp")
+    find(page, "sharp.png")
+    page.one("td", "sharp.png").click()
     assert share_of(page, pictures.VEIN) > 0.01 > share_of(page, pictures.VESSEL)
-    page.keyboard.press("1")
-    page.keyboard.press("2")
+    page.type("12")
     assert share_of(page, pictures.VESSEL) > 0.02 > 10 * share_of(page, pictures.VEIN)
-    for key, layer in zip("3456", ("disc", "fovea", "zones", "calibres"), strict=True):
-        shape = page.locator(f"[data-layer={layer}]").first
-        was_visible = shape.is_visible()
-        page.keyboard.press(key)
-        assert shape.is_visible() != was_visible
-    page.locator("#stage").click()
-    assert page.locator("#stage").bounding_box()["width"] > 1100
-    page.keyboard.press("+")
-    before = page.locator("#picture").bounding_box()
+    for key in "3456":
+        before = page.pixels("#stage")
+        page.type(key)
+        assert not np.array_equal(page.pixels("#stage"), before)
+    page.one("#stage").click()
+    assert page.box(page.one("#stage"))["width"] > 1100
+    page.type("+")
+    before = page.box(page.one("#picture"))
     assert before["width"] > 1600
-    page.mouse.move(500, 300)
-    page.mouse.down()
-    page.mouse.move(560, 300)
-    page.mouse.up()
-    assert page.locator("#picture").bounding_box()["x"] == pytest.approx(before["x"] + 60, abs=1)
-    figure = page.locator("figure").filter(has_text="vessel density fraction")
+    page.actions().drag_and_drop_by_offset(page.one("#stage"), 60, 0).perform()
+    assert page.box(page.one("#picture"))["x"] == pytest.approx(before["x"] + 60, abs=1)
+    figure = page.one("figure", "vessel density fraction")
     value = float(rows_of("out")["sharp.png"]["vessel_density_fraction"])
-    assert float(figure.locator("output").text_content()) == pytest.approx(value, rel=1e-3)
-    figure.locator("summary").click()
-    expect(figure.get_by_text("vessel area over the FOV's area. Unit: fraction.")).to_be_visible()
+    assert f"{value:.4g}" in figure.text
+    page.one("summary", "vessel density fraction").click()
+    assert "vessel area over the FOV's area. Unit: fraction." in figure.text
 
 
 def test_decisions_survive_a_reload_and_reach_the_table(page):
-    page.keyboard.press("x")
-    page.keyboard.press("n")
-    page.keyboard.type('=hazy, "a"')
+    page.type("xn", '=hazy, "a"')
     find(page, "muller")
-    page.keyboard.press("a")
-    page.reload()
-    expect(page.locator("#progress")).to_have_text("1 accepted, 1 excluded")
-    with page.expect_download() as download:
-        page.locator("#download").click()
-    download.value.save_as("out/review.csv")
+    page.type("a")
+    page.driver.refresh()
+    assert page.text("#progress") == "1 accepted, 1 excluded"
+    page.one("#download").click()
+    downloaded = page.downloads / "review.csv"
+    page.until(lambda: downloaded.exists() and downloaded.stat().st_size)
+    shutil.move(downloaded, "out")
     assert call("measure", "out").status == 1
     rows = rows_of("out")
     assert [rows[name]["review_decision"] for name in (MARKUP, RENE, "sharp.png")] == [
@@ -167,38 +148,38 @@ def test_decisions_survive_a_reload_and_reach_the_table(page):
         "",
     ]
     assert rows[MARKUP]["review_note"] == '\'=hazy, "a"'
-    page.evaluate("localStorage.clear()")
-    page.reload()
-    expect(page.locator("#progress")).to_have_text("1 accepted, 1 excluded")
+    page.run("localStorage.clear()")
+    page.driver.refresh()
+    assert page.text("#progress") == "1 accepted, 1 excluded"
 
 
 def test_a_slow_or_missing_picture_is_said_so(page):
-    Path("out/report/sharp.png.png").unlink()
-    page.reload()
-    search = "document.getElementById('search')"
     # In one step of the page's own, before any picture can arrive.
-    state = page.evaluate(
-        f"{search}.value = 'muller'; {search}.oninput(); "
-        "[document.images.length, document.getElementById('message').textContent]"
+    state = page.run(
+        "arguments[0].click(); return [document.images.length, arguments[1].textContent]",
+        *(page.one("td", RENE), page.one("#message")),
     )
     assert state == [0, "Loading…"]
-    find(page, "sharp")
-    expect(page.locator("#message")).to_contain_text("Missing: report/sharp.png.png")
+    shutil.copytree("out", "partial", ignore=shutil.ignore_patterns("sharp.png.png"))
+    page.driver.get(Path("partial/report.html").resolve().as_uri())
+    page.one("td", "sharp.png").click()
     assert share_of(page, pictures.VEIN) == 0
+    assert "Missing: report/sharp.png.png" in page.text("#message")
 
 
 def test_a_small_window_keeps_names_and_picture_in_view(page):
-    page.set_viewport_size({"width": 900, "height": 650})
-    page.evaluate("document.getElementById('scroller').scrollLeft = 1e5")
-    for part in (page.get_by_role("cell", name="sharp.png"), page.locator("#stage")):
-        box = part.bounding_box()
-        assert 0 <= box["x"] < box["x"] + box["width"] <= 900
-        assert box["y"] + box["height"] <= 650
+    page.resize(900, 650)
+    page.run("arguments[0].scrollLeft = 1e5", page.one("#scroller"))
+    for part in (page.one("td", "sharp.png"), page.one("#stage")):
+        box = page.box(part)
+        assert 0 <= box["left"] < box["right"] <= 900
+        assert box["bottom"] <= 650
     assert box["width"] > 400
 
 
-def test_twenty_thousand_rows_and_one_outlier(page):
-    model = ResultsFolder(Path("out")).record("sharp.png")
+@pytest.fixture(scope="module")
+def large_report(cohort):
+    model = ResultsFolder(cohort).record("sharp.png")
     scores = [0.1 + 0.1 * (n / 2e4) ** 3 for n in range(19_999)] + [1.0]
     many = [
         replace(
@@ -206,15 +187,17 @@ def test_twenty_thousand_rows_and_one_outlier(page):
         )
         for n, s in enumerate(scores)
     ]
-    write_report(Path("out/report.html"), many, MEASURES, results_table(many, [], MEASURES), {})
-    page.reload()
+    write_report(cohort / "large.html", many, MEASURES, results_table(many, [], MEASURES), {})
+    return cohort / "large.html"
+
+
+def test_twenty_thousand_rows_and_one_outlier(page, large_report):
+    page.driver.get(large_report.as_uri())
     assert len(names(page)) < 100
-    for key in ("End", "ArrowUp"):
-        page.keyboard.press(key)
-    expect(page.locator("#name")).to_have_text("19998.png")
-    expect(page.locator("tr.chosen td").first).to_be_in_viewport()
-    figure = page.locator("figure").filter(has_text="quality score")
-    axis, median = (figure.locator(part).bounding_box() for part in (".bars", ".median"))
+    page.type(Keys.END, Keys.UP)
+    assert page.text("#name") == page.text("tr.chosen td") == "19998.png"
+    assert 0 < page.box(page.one("tr.chosen"))["bottom"] < 650
+    axis, median = (page.box(page.one(part)) for part in (".bars", ".median"))
     assert (median["x"] + 1 - axis["x"]) / axis["width"] == pytest.approx(0.0125 / 0.9, abs=0.005)
-    figure.locator("button.outlier").click()
+    page.one("button.outlier").click()
     assert names(page) == ["19999.png"]

@@ -9,7 +9,7 @@ _WEIGHTS = """\
   --flips true            average over four mirror images
   --form NAME             for CAS: fast, published or pretrained"""
 _DATA = """\
-  --data.dataset NAME     drive, stare, chase, hrf, rite, hrf-av, idrid, drishti, deepdrid, folder
+  --data.dataset NAME     drive, stare, chase, hrf, fives, rite, hrf-av, idrid, drishti, deepdrid
   --data.root DIR         its folder; by default $RETINASEG_DATA/NAME
   --data.images DIR       or your own photographs,
   --data.labels DIR         their labels, paired by name,

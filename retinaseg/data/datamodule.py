@@ -81,7 +81,7 @@ class FundusDataModule(LightningDataModule):
     """Patches or whole images for training, and whole images for validation and test.
 
     Args:
-        dataset: drive, stare, chase, hrf, rite, hrf-av, idrid, drishti, deepdrid; or folder.
+        dataset: drive, stare, chase, hrf, fives, rite, hrf-av, idrid, drishti, deepdrid; folder.
         root: The dataset's folder. By default $RETINASEG_DATA/<NAME>, else ./data/<NAME>.
         images: Your own folder of photographs, in place of `dataset` and `root`.
         labels: Their labels' folder; with several targets, a folder for each by name.

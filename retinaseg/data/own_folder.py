@@ -17,8 +17,17 @@ from retinaseg.targets import VESSELS, Target
 
 # Users of other tools call labels "masks"; beside a folder of labels, masks are fields of view.
 KINDS = {
-    "image": ("images", "image", "img", "imgs", "photos"),
-    "label": ("labels", "label", "manual", "manual1", "1st_manual", "annotations", "gt"),
+    "image": ("images", "image", "img", "imgs", "photos", "original"),
+    "label": (
+        "labels",
+        "label",
+        "manual",
+        "manual1",
+        "1st_manual",
+        "annotations",
+        "gt",
+        "ground truth",
+    ),
     "fov": ("fov", "fovs", "fov_masks"),
     "mask": ("masks", "mask"),
 }

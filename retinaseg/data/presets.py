@@ -1,4 +1,4 @@
-"""Public datasets of arteries and veins, landmarks and quality, for the general reader."""
+"""Further public datasets, as the general reader of folders and sheets takes them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -27,6 +27,7 @@ PRESETS = {
         sheets=("centres.csv", "same_photograph.csv"),
         codings={"disc_centre": Coding("disc")},
     ),
+    "fives": Preset("FIVES"),
     "drishti": Preset("Drishti-GS"),
     "deepdrid": Preset(
         "DeepDRiD",

@@ -4,7 +4,9 @@ function makeList(onChoose) {
   const scroller = byId("scroller"), [head, body] = scroller.firstChild.children;
   const collator = new Intl.Collator(undefined, {numeric: true});
   const folded = text => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-  const searchable = new Map(rows.map(row => [row, folded([row.image, row.status, row.notes, ...Object.values(row.given)].join("\n"))]));
+  // A name must not find its duplicate.
+  const ownNotes = row => row.notes.replace(/identical to [^;]*/, "identical");
+  const searchable = new Map(rows.map(row => [row, folded([row.image, row.status, ownNotes(row), ...Object.values(row.given)].join("\n"))]));
   const fields = [
     {name: "image", of: row => row.image},
     {name: "review", of: row => decisions.of(row)[0] || (row.status === "ok" ? null : row.status)},
