@@ -6,18 +6,21 @@ import io
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from retinaseg.errors import UserError
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
+# A title and remarks may stand above the columns' names.
+TITLE_ROWS = 20
 MOST_BYTES = 200_000_000
 
 
-@cache
+@lru_cache(1024)
 def column_key(name: str) -> str:
     """`Pixel size um ` and `pixel_size_um` are one column."""
     return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", name).strip().lower())
@@ -44,7 +47,7 @@ class Row:
 
     def number(self, key: str) -> float:
         """With a decimal point or comma. Raises ValueError."""
-        number = float(self[key].replace(",", "."))
+        number = float(unicodedata.normalize("NFKC", self[key]).replace(",", "."))
         if not math.isfinite(number):
             raise ValueError(key)
         return number
@@ -55,19 +58,20 @@ class Row:
 
 
 def read_sheet(path: Path) -> list[Row]:
-    """The rows that hold anything, under a first row that names a column `image`."""
+    """The rows that hold anything, under the first that names a column `image`."""
     if path.stat().st_size > MOST_BYTES:
         raise UserError(f"{path} is over {MOST_BYTES // 10**6} MB. Split it.")
     lines = _excel_lines(path) if path.suffix.lower() == ".xlsx" else _text_lines(path)
     filled = [(n, cells) for n, cells in enumerate(lines, start=1) if any(map(str.strip, cells))]
-    header = filled[0][1] if filled else []
+    start = next((n for n, (_, cells) in enumerate(filled[:TITLE_ROWS]) if _is_header(cells)), None)
+    if start is None:
+        raise UserError(f"{path} has no column `image`. Name the photographs' column so.")
+    header = filled[start][1]
     keys = [column_key(name) for name in header]
-    if "image" not in keys:
-        raise UserError(f"{path} has no column `image` in its first row. Name it so.")
     if doubled := [key for key in keys if key and keys.count(key) > 1]:
         raise UserError(f"{path} has two columns named {doubled[0]}. Rename one.")
     rows = []
-    for line, cells in filled[1:]:
+    for line, cells in filled[start + 1 :]:
         if any(cell.strip() for i, cell in enumerate(cells) if i >= len(keys) or not keys[i]):
             raise UserError(
                 f"{path}, line {line}: a cell has no column name above it. "
@@ -78,13 +82,19 @@ def read_sheet(path: Path) -> list[Row]:
     return rows
 
 
+def _is_header(cells: Iterable[str]) -> bool:
+    return "image" in map(column_key, cells)
+
+
 def _text_lines(path: Path) -> list[list[str]]:
     try:
         text = path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, or as .xlsx.") from None
     # Where decimals have commas, spreadsheets put semicolons between the cells.
-    first = re.sub('".*?"', "", text.lstrip().partition("\n")[0])
+    tops = text[:100_000].splitlines()[:TITLE_ROWS]
+    header = next((line for line in tops if _is_header(re.split('[,;\t"]', line))), "")
+    first = re.sub('".*?"', "", header)
     try:
         return [
             *csv.reader(io.StringIO(text, ""), delimiter=max(",;\t", key=first.count), strict=True)

@@ -75,7 +75,9 @@ def test_outputs_stay_in_their_folder_wherever_a_sheet_points(trained):
     ids=str,
 )
 def test_a_sheet_however_saved(options):
-    rows = read_sheet(write_sheet(Path("a.csv"), [*SHEET, [""] * 6], **options))
+    rows = read_sheet(
+        write_sheet(Path("a.csv"), [["Our cohort, 2026"], [], *SHEET, [""] * 6], **options)
+    )
     assert [[*row.cells.values()] for row in rows] == SHEET[1:]
 
 

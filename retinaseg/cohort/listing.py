@@ -95,7 +95,9 @@ def _as_stored(path: Path) -> Path:
 
 
 def _stated(row: sheets.Row) -> dict[str, Any]:
-    stated: dict[str, Any] = {"side": SIDES.get(row["eye"].lower())}
+    stated: dict[str, Any] = {
+        "side": SIDES.get(sheets.column_key(row["eye"]).strip(".").removesuffix("_eye"))
+    }
     if row["pixel_size_um"]:
         try:
             stated["sheet_size_um"] = row.number("pixel_size_um")
