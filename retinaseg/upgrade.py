@@ -56,6 +56,7 @@ def _checkpoint(spec: Stored) -> None:
     spec["options"] |= {"in_channels": spec["options"].pop("channels"), "out_channels": 1}
     if spec["architecture"] == "compact":
         spec["options"] |= {"block": 1, "styles": []}
+    spec["settings"]["fine_edges"] = spec["architecture"] != "cas"
     _settings(spec["settings"])
 
 

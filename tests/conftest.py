@@ -17,8 +17,11 @@ from retinaseg.cli.main import main
 
 REAL_DATA = Path(os.environ.get("RETINASEG_DATA") or Path(__file__).parents[2] / "shared/data")
 needs_real_data = pytest.mark.skipif(
-    not all((REAL_DATA / name).is_dir() for name in ("DRIVE", "STARE", "CHASE_DB1", "HRF")),
-    reason="set RETINASEG_DATA to a folder of the four public datasets",
+    not all(
+        (REAL_DATA / name).is_dir()
+        for name in ("DRIVE", "STARE", "CHASE_DB1", "HRF", "IDRiD", "FIVES")
+    ),
+    reason="set RETINASEG_DATA to a folder of the public datasets",
 )
 TINY = """
 model:

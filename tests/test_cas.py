@@ -9,6 +9,9 @@ from conftest import call, same_state, succeed
 from watching import Watcher
 
 import retinaseg
+from retinaseg.cas.predictor import VotedSegmentation
+from retinaseg.imaging.fov import estimate_fov
+from retinaseg.imaging.view import View
 from retinaseg.cas import routing
 from retinaseg.cas.patch_classes import class_map, patch_class
 from retinaseg.measures.widths import vessel_types, vessel_widths
@@ -153,3 +156,16 @@ def test_a_pool_of_one_image_that_lacks_a_class_trains_every_stage():
     succeed(*SHORT, *options, "--trainer.max_epochs=11", "--trainer.callbacks=watching.Watcher")
     assert Watcher.epochs[-1]["classes"] == {2}
     assert {min(epoch["classes"]) for epoch in Watcher.epochs} == {0, 1, 2}
+
+
+def test_a_voted_mask_is_enlarged_as_finely_as_its_probability():
+    view = View(estimate_fov(drawing.eye(0, 400)[0]), 0.25)
+    rows, columns = np.indices(view.shape)
+    probability = (0.5 + (6 - abs(rows - 30 - 0.3 * columns)) / 8).clip(0, 1).astype(np.float32)
+    votes = (probability > 0.5).astype(np.float32)
+    fine, coarse = (
+        VotedSegmentation(view, probability, 0.5, view_votes=votes, has_fine_edges=each)
+        for each in (True, False)
+    )
+    expected = fine.probability > 0.5
+    assert (fine.mask != expected).sum() < 10 < 100 < (coarse.mask != expected).sum()

@@ -46,6 +46,7 @@ def test_each_result_names_its_origin_and_is_of_todays_weights():
             assert set(stated) >= {field.name for field in fields(Settings)} - {
                 "sources",
                 "least_piece",
+                "fine_edges",
             }
             assert NOT_RECORDED not in {setting["source"] for setting in stated.values()}
         if isinstance(entry.source, plan.Shipped):

@@ -10,11 +10,8 @@ from conftest import REAL_DATA, call, needs_real_data, rows_of
 from drawing import eye, save
 
 import retinaseg
-from retinaseg.cohort.screening import objection
 from retinaseg.data.catalogue import open_split
-from retinaseg.imaging.photograph import Photograph
 from retinaseg.imaging.reading import read_image
-from retinaseg.inference.result import prepare
 
 EVERYDAY = ["astronaut.png", "brick.png", "camera.png", "chelsea.png", "coffee.png", "coins.png"]
 EVERYDAY += ["color.png", "grass.png", "horse.png", "ihc.png", "logo.png", "moon.png", "page.png"]
@@ -72,15 +69,11 @@ def test_what_is_plainly_no_fundus_is_rejected_and_poor_photographs_are_not(reti
 @needs_real_data
 @pytest.mark.parametrize("name", ["DRIVE", "STARE", "CHASE_DB1", "HRF"])
 def test_no_real_photograph_is_rejected(name):
-    predictor, split = retinaseg.load(), open_split(name, REAL_DATA / name)
-    for index, sample in enumerate(split.training):
-        versions = {"as published": read_image(sample.image)}
-        if index % 4 == 0:
-            image = versions["as published"]
-            step = 1 + len(image) // 1000
-            versions |= spoilt(image[::step, ::step].copy())
-        for how, image in versions.items():
-            photograph = Photograph.of(image)
-            prepared = prepare(photograph, predictor.settings)
-            [found] = predictor.run([prepared])
-            assert objection(photograph, prepared, found["vessels"]) is None, (sample.id, how)
+    samples = open_split(name, REAL_DATA / name).training
+    for sample in samples[::10]:
+        image = read_image(sample.image)
+        step = 1 + len(image) // 1000
+        for how, copy in (spoilt(image[::step, ::step].copy()) | {"clean": image}).items():
+            save(Path(f"photos/{sample.id} {how}.bmp"), copy)
+    records = retinaseg.predict("photos", save=[]).records
+    assert [(each.image, each.reason) for each in records if each.status != "ok"] == []

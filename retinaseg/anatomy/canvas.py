@@ -44,8 +44,11 @@ class Canvas:
 
 def solid(coverage: np.ndarray) -> np.ndarray:
     """0 or 1 with a clear border, without specks or the light reflex's small holes."""
-    # Under a half, so that an enlarged diagonal line of single pixels stays in one piece.
-    mask = (coverage > 100).view(np.uint8)
+    # A coarse photograph draws its thinnest vessels as dashes. A blur joins those, and wider
+    # vessels are spared it, since it would join them to their neighbours.
+    blurred = cv2.GaussianBlur(coverage, (0, 0), 1.3)
+    is_thin = cv2.dilate(blurred, np.ones((5, 5))) < 170
+    mask = ((coverage > 100) | (is_thin & (blurred > 45))).view(np.uint8)
     mask[[0, -1]] = mask[:, [0, -1]] = 0
     outlines, family = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     for index, outline in enumerate(outlines):

@@ -50,9 +50,12 @@ class VotedSegmentation(Segmentation):
     """The mask is the patches' majority vote, and the probability their mean."""
 
     view_votes: np.ndarray
+    has_fine_edges: bool
 
     @cached_property
     def mask(self) -> np.ndarray:
+        if not self.has_fine_edges:
+            return self.view.restore(self.view_votes) > 0.5
         # The vote gives each pixel its side, and the probability places the edge between pixels.
         margin = np.maximum(abs(self.view_probability - self.threshold), 1e-3)
         voted = self.threshold + np.where(self.view_votes > 0.5, margin, -margin)
@@ -87,4 +90,10 @@ class VotingPredictor(Predictor):
         else:
             maps = routing.fast(image, self._evidence, self.experts, threshold)
         probability, votes = (plane[:height, :width].cpu().numpy() for plane in maps)
-        return VotedSegmentation(prepared.view, probability, threshold, view_votes=votes)
+        return VotedSegmentation(
+            prepared.view,
+            probability,
+            threshold,
+            view_votes=votes,
+            has_fine_edges=self.settings.fine_edges,
+        )

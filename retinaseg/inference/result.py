@@ -45,10 +45,11 @@ class Segmentation:
             return self.view_probability
         found = (self.view_probability > self.threshold).view(np.uint8) & self.view.inside()
         _, pieces, statistics, _ = cv2.connectedComponentsWithStats(found)
-        is_stray = statistics[:, cv2.CC_STAT_AREA] < self.least_piece
-        is_stray[0] = False
-        factors = np.where(is_stray, 0.8 * self.threshold, 1).astype(np.float32)
-        return self.view_probability * factors[pieces]
+        is_large = statistics[:, cv2.CC_STAT_AREA] >= self.least_piece
+        kept = found & is_large.view(np.uint8)[pieces]
+        # All the rest is lowered, or resampling would lift what is just under the threshold.
+        lowered = np.minimum(self.view_probability, self.threshold) * np.float32(0.7)
+        return cv2.copyTo(self.view_probability, cv2.dilate(kept, np.ones((5, 5))), lowered)
 
     @cached_property
     def probability(self) -> np.ndarray:

@@ -21,6 +21,7 @@ class Settings:
     """Stored with the weights. A FOV is scaled into the range `fov_diameter`, in pixels.
 
     A piece of a mask that covers fewer than `least_piece` pixels at that scale is dropped.
+    `fine_edges` places a voted mask's edge between those pixels, as every other mask's is.
     `sources` says, for each of the others, where its value came from.
     """
 
@@ -29,6 +30,7 @@ class Settings:
     threshold: float
     flips: bool = False
     least_piece: int = 0
+    fine_edges: bool = True
     sources: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
