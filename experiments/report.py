@@ -1,17 +1,18 @@
-"""Write docs/results.md from its template and the result files."""
+"""Write the manual's pages of figures from their templates and the result files."""
 
 from collections import defaultdict
 from pathlib import Path
 from string import Template
 
-from experiments import paper_tables
+from experiments import anatomy_tables, paper_tables
 from experiments.claims import Gap
 from experiments.plan import DATASETS, EXPERIMENTS, SEEDS
 from experiments.provenance import RESULTS, read_json
 from experiments.tables import HEADLINE, NAMES, duration, flips, gap_cells, headline, load, table
+from retinaseg.evaluation.tables import TITLES
+from retinaseg.measures.catalogue import manual_table
 
-PAGE = Path("docs/results.md")
-TEMPLATE = Path("experiments/results.template.md")
+PAGES = ("results", "measures")
 
 
 def drive() -> str:
@@ -23,7 +24,8 @@ def drive() -> str:
         "`cas-drive`, fast form": records["cas-drive"],
         "`cas-drive`, published form": records["cas-drive_published"],
         "`cas-drive`, its pretrained U-Net alone": records["cas-drive_pretrained"],
-        "`default`": records["default"],
+        "`default`, `--style drive`": records["default_drive_style"],
+        "`default`, shared layer": records["default"],
         "Little W-Net, its own weights": load("peer")["drive"],
     }
     second = records["default"]["second_observer"]
@@ -37,7 +39,7 @@ def against_the_peer() -> str:
         load("records") | {"dnet-drive": load("dnet-tables")["drive"]},
         load("peer")["drive"],
     )
-    names = ("compact-drive", "dnet-drive", "cas-drive", "default")
+    names = ("compact-drive", "dnet-drive", "cas-drive")
     gaps = {name: Gap.between([records[name]], [peer], "fov") for name in names}
     rows = ([f"`{name}`", *gap_cells(gap)] for name, gap in gaps.items())
     return table(["FOV F1, less Little W-Net's", "gap", "95% interval"], rows)
@@ -57,12 +59,29 @@ def compact() -> str:
 
 
 def left_out() -> str:
-    peer = load("peer")
-    rows = (
-        [NAMES[name], f"`without_{name}`", *(r["fov"]["mean_dice"] for r in (ours, peer[name]))]
-        for name, ours in load("left-out").items()
+    peer, keys = (
+        load("peer"),
+        ("mean_dice", "cl_dice", "connectivity_error", "auc_pr", "sensitivity_thin"),
     )
-    return table(["left out", "config", "Dice", "Little W-Net's DRIVE weights"], rows)
+    rows = [
+        [
+            NAMES[name],
+            f"`without_{name}`",
+            *map(ours["fov"].get, keys),
+            peer[name]["fov"]["mean_dice"],
+        ]
+        for name, ours in load("left-out").items()
+    ]
+    rows.append(
+        ["FIVES", "`default`", *map(load("records")["default_on_fives"]["fov"].get, keys), ""]
+    )
+    header = [
+        "never trained on",
+        "weights",
+        *map(TITLES.get, keys),
+        "Dice of Little W-Net's DRIVE weights",
+    ]
+    return table(header, rows)
 
 
 def cross_dataset() -> str:
@@ -97,20 +116,14 @@ def origins() -> str:
     return table(["`make`", "trained or shipped at", "scored at", "hardware"], rows)
 
 
-def page() -> str:
-    tables = (
-        drive,
-        against_the_peer,
-        compact,
-        left_out,
-        cross_dataset,
-        origins,
-        *paper_tables.TABLES,
-    )
-    parts = {make.__name__: make() for make in tables}
-    parts |= robustness()
-    return Template(TEMPLATE.read_text("utf-8")).substitute(parts)
+def pages() -> dict[Path, str]:
+    own = (drive, against_the_peer, compact, left_out, cross_dataset, origins, manual_table)
+    tables = (*own, *paper_tables.TABLES, *anatomy_tables.TABLES)
+    parts = {make.__name__: make() for make in tables} | robustness()
+    templates = {name: Path(f"experiments/{name}.template.md").read_text("utf-8") for name in PAGES}
+    return {Path(f"docs/{n}.md"): Template(text).substitute(parts) for n, text in templates.items()}
 
 
 if __name__ == "__main__":
-    PAGE.write_text(page(), "utf-8")
+    for path, content in pages().items():
+        path.write_text(content, "utf-8")

@@ -9,11 +9,11 @@ from conftest import call, same_state, succeed
 from watching import Watcher
 
 import retinaseg
+from retinaseg.cas import routing
+from retinaseg.cas.patch_classes import class_map, patch_class
 from retinaseg.cas.predictor import VotedSegmentation
 from retinaseg.imaging.fov import estimate_fov
 from retinaseg.imaging.view import View
-from retinaseg.cas import routing
-from retinaseg.cas.patch_classes import class_map, patch_class
 from retinaseg.measures.widths import vessel_types, vessel_widths
 
 SHORT = ("fit", "--config", "cas_drive.yaml", "--data.patches_per_image", 2, "--data.batch_size", 4)

@@ -12,6 +12,8 @@ from conftest import contents, succeed
 
 from experiments import plan, report, run
 from experiments.claims import Gap, seed_noise
+from experiments.provenance import RESULTS, origin_of_shipped, read_json
+from experiments.steadiness import icc
 from retinaseg.cli.main import main
 from retinaseg.imaging.files import sha256_of_file
 from retinaseg.inference.settings import NOT_RECORDED, Settings
@@ -27,13 +29,14 @@ def in_the_project(workplace, monkeypatch):
 
 
 def test_the_page_is_what_the_result_files_give():
-    assert report.PAGE.read_text("utf-8") == report.page()
+    for path, content in report.pages().items():
+        assert path.read_text("utf-8") == content
 
 
 def test_the_readme_repeats_only_measured_scores():
     scores = set(re.findall(r"\b0\.\d{4}\b", Path("README.md").read_text("utf-8")))
     assert len(scores) >= 8
-    assert scores <= set(re.findall(r"0\.\d{4}", report.page()))
+    assert scores <= set(re.findall(r"0\.\d{4}", "".join(report.pages().values())))
 
 
 def test_each_result_names_its_origin_and_is_of_todays_weights():
@@ -58,6 +61,21 @@ def test_each_result_names_its_origin_and_is_of_todays_weights():
                 entry.source.seed,
             )
             assert re.fullmatch(r"[0-9a-f]{7,}", training["commit"])
+
+
+@pytest.mark.parametrize("name", ["anatomy", "steadiness"])
+def test_figures_of_several_weights_are_of_todays(name):
+    hashes = read_json(RESULTS / f"{name}.json")["weights_sha256"]
+    assert hashes == origin_of_shipped()["weights_sha256"]
+
+
+def test_the_icc_is_mcgraw_and_wongs():
+    # The first two judges of Shrout and Fleiss's example, by their mean squares.
+    one, other = np.array([[9, 6, 8, 7, 10, 6], [2, 1, 4, 1, 5, 2]])
+    rows, judges, error = 4.6833, 80.0833, 0.6833
+    assert icc(one, other) == pytest.approx(
+        (rows - error) / (rows + error + (judges - error) / 3), abs=1e-4
+    )
 
 
 def test_each_variants_config_says_what_its_name_says(capsys):

@@ -8,8 +8,6 @@ import lightning
 from lightning.pytorch.callbacks import RichProgressBar
 from lightning.pytorch.cli import LightningCLI
 
-from retinaseg.measures.catalogue import manual_table
-
 PROJECT = Path(__file__).parents[1]
 PACKAGE = PROJECT / "retinaseg"
 SOURCES = {path: ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")}
@@ -57,7 +55,3 @@ def test_tests_import_helpers_and_not_each_other():
     for path in Path(__file__).parent.glob("*.py"):
         names = imports(ast.parse(path.read_text("utf-8")))
         assert not [name for name in names if name.startswith("test_")], path
-
-
-def test_the_manuals_table_is_the_catalogues():
-    assert manual_table() in (PROJECT / "docs/measures.md").read_text("utf-8")

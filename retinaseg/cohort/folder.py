@@ -158,7 +158,11 @@ class ResultsFolder:
         return (PhotoRecord(**upgrade("record", fields)) for fields in found if fields)
 
     def save(self, record: PhotoRecord) -> None:
-        write_bytes(self._record_path(record.image), json.dumps(vars(record)).encode())
+        # In order of name, so that a run in several parts ends with the same bytes.
+        ordered = {
+            n: dict(sorted(getattr(record, n).items())) for n in ("files", "found", "corrected")
+        }
+        write_bytes(self._record_path(record.image), json.dumps(vars(record) | ordered).encode())
 
     def present_files(self, record: PhotoRecord) -> dict[str, Written]:
         """An empty file is what a power failure leaves, and holds nobody's work."""
