@@ -26,11 +26,13 @@ def landmarks_and_quality() -> str:
     idrid, discs, deep = (results[key] for key in ("idrid", "discs", "deepdrid"))
     fovea = idrid["fovea"]["scores"]
     usable = ", ".join(f"{yes} of {count}" for yes, count in results["usable"].values())
+    centre = f"{discs['centre_error']:.2%}, found in {discs['centres_found']} of 103"
+    point = f"{fovea['error_fov_diameters']:.2%}, found rightly in {fovea['sensitivity']:.0%}"
     rows = {
         "IDRiD: mean disc Dice": _with_interval(idrid["disc"], "mean_dice"),
         "the same with the disc at half the retina's brightness": discs["dark_dice"],
-        "IDRiD: mean error of the disc's centre, of the FOV's diameter": f"{discs['centre_error']:.2%}, found in {discs['centres_found']} of 103",
-        "the same for the fovea": f"{fovea['error_fov_diameters']:.2%}, found rightly in {fovea['sensitivity']:.0%}",
+        "IDRiD: mean error of the disc's centre, of the FOV's diameter": centre,
+        "the same for the fovea": point,
         "DeepDRiD: `eye` is right; is empty": f"{deep['eye_right']:.1%}; {deep['eye_empty']:.1%}",
         "DeepDRiD: AUC of `quality_score` for the graders' verdict": deep["quality_auc"],
         "DeepDRiD: `usable`": f"{deep['usable']:.0%}",

@@ -18,10 +18,8 @@ from retinaseg.imaging.view import resize
 from retinaseg.inference.findings import ClassMap
 
 # How strongly two segments pull each other, as so many pixels of their own evidence.
-THROUGH_PULL = 40
-FORK_PULL = 15
-# A pixel's own evidence beside its segment's vote. It parts vessels that run side by side.
-OWN_SAY = 0.1
+THROUGH_PULL = 150
+FORK_PULL = 120
 MOST_EVIDENCE = 5
 COLOURS = {ARTERY: (255, 0, 0), VEIN: (0, 0, 255), CROSSING: (0, 255, 0), UNNAMED: (255, 255, 255)}
 
@@ -70,7 +68,9 @@ def name_vessels(mask: np.ndarray, found: ClassMap) -> NamedVessels:
         segment_at = np.zeros(canvas.view.shape, np.int32)
         segment_at.ravel()[line.pixels[line.path]] = line.segment + 1
         is_line = segment_at > 0
-        evidence = OWN_SAY * evidence + votes[segment_at[is_line] - 1][nearest(is_line)]
+        # Squared, so that the vote settles a pixel in doubt and a sure one keeps its say. That
+        # parts vessels which run side by side.
+        evidence = evidence * abs(evidence) + votes[segment_at[is_line] - 1][nearest(is_line)]
         crossings = _settle_crossings(line, junctions, votes, evidence)
     box, size = canvas.fov.box, canvas.view.box_shape[::-1]
     # In 8 bits, since the frame may be large.
