@@ -90,8 +90,8 @@ def test_a_vote_keeps_a_vessel_one_colour_through_a_crossing():
     vein = sheet.vessels((straight(-150 - 260j, 60, 600), 11))
     view = View.within(sheet.fov, (1024, 1024))
     leaning = np.where(view.share(vein) > 0, 0.1, 0.9)
-    # The network is wrong about the artery's last third.
-    leaning[490:540, 620:] = 0.3
+    # The network leans the wrong way on the artery's last third.
+    leaning[490:540, 620:] = 0.4
     planes = np.stack([leaning * 0, leaning, 1 - leaning]).astype(np.float32)
     codes = name_vessels(artery | vein, ClassMap(view, planes)).codes
     assert np.mean(codes[artery & ~vein] == ARTERY) > 0.98

@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import skimage.data
 from conftest import REAL_DATA, call, needs_real_data, rows_of
 from drawing import eye, save
 
@@ -50,6 +51,9 @@ def test_what_is_plainly_no_fundus_is_rejected_and_poor_photographs_are_not(reti
     others = {"label.png": label, "label.jpg": label, "fov.png": fov, "inverse.png": fov & ~label}
     others |= {"letter.jpg": letter, "white.png": letter * 0 + 255, "lens cap.png": noise}
     others |= {"orange.png": noise + np.uint8([200, 100, 50])}
+    others["cat in a circle.png"] = (
+        cv2.resize(skimage.data.chelsea(), fov.shape[::-1]) * fov[..., None]
+    )
     for name, pixels in others.items():
         save(photos / name, pixels)
     real = {
@@ -63,7 +67,11 @@ def test_what_is_plainly_no_fundus_is_rejected_and_poor_photographs_are_not(reti
     assert {name: row["status"] for name, row in rows.items()} == expected
     assert not any(rows[name]["vessel_density_fraction"] for name in others)
     quality = {name: float(rows[name]["quality_score"]) for name in real}
-    assert quality["real clean.png"] > quality["real dark.png"] > quality["real hazy.png"]
+    assert quality["real clean.png"] > quality["real veiled.png"] > quality["real hazy.png"]
+    assert [rows[f"real {name}.png"]["usable"] for name in ("clean", "blurred")] == ["yes", "no"]
+    assert {rows[name]["reason"] for name in ("chelsea.png", "cat in a circle.png")} == {
+        "not a fundus photograph"
+    }
 
 
 @needs_real_data

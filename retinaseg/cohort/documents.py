@@ -84,12 +84,13 @@ def _methods(
         )
     sentences = [
         f"Fundus photographs were analysed with retinaseg {__version__}: {len(done)} of "
-        f"{len(records)} were measured, and the masks of {sum(bool(r.corrected) for r in done)} "
-        "were corrected first.",
+        f"{len(records)} were measured.",
         vessels,
         *(each.method for each in measures),
         f"{DICTIONARY} defines every measure.",
     ]
+    if corrected := sum(bool(record.corrected) for record in done):
+        sentences.insert(2, f"The user corrected the masks of {corrected} photographs.")
     if unusable := sum(record.measures.get("usable") == "no" for record in done):
         sentences.insert(1, f"{unusable} of those were marked unusable, and keep their rows.")
     if method.get("min_quality") is not None:

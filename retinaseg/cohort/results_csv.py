@@ -48,7 +48,13 @@ def notes_of(records: Sequence[PhotoRecord], measures: Sequence["Measure"]) -> l
         if any(record.measured.get(m.name, [])[:1] not in ([], [m.version]) for m in measures):
             notes.append(STALE)
         cells.append(
-            _storable("; ".join(dict.fromkeys(filter(None, [*notes, *record.notes.values()]))))
+            _storable(
+                "; ".join(
+                    dict.fromkeys(
+                        filter(None, [*notes, *"; ".join(record.notes.values()).split("; ")])
+                    )
+                )
+            )
         )
     return cells
 

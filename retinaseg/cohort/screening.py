@@ -3,9 +3,11 @@
 import cv2
 import numpy as np
 
+from retinaseg.imaging.photograph import Photograph
+from retinaseg.imaging.view import View
 from retinaseg.inference.findings import Findings
 from retinaseg.inference.result import Segmentation
-from retinaseg.targets import PICTURE, VESSELS
+from retinaseg.targets import PICTURE
 
 REASONS = {
     "other": "not a fundus photograph",
@@ -13,13 +15,16 @@ REASONS = {
     "negative": "the vessels are brighter than the retina, as in a negative or an angiogram",
     "swapped": "mostly blue, as if red and blue were swapped: save it in RGB order",
 }
-# The quality network alone turns away what it gives less chance than this of being a fundus.
-LEAST_CHANCE = 0.05
-# Shares of the FOV in long vessels: with any less there is nothing to measure; and a sound tree's.
-LEAST_TREE, SOUND_TREE = 0.002, 0.03
+# The quality network's doubt that this is a fundus is borne up to the first limit, or up to the
+# second where the vessels are sure. Without a camera's round aperture, a third as much.
+MOST_DOUBT = (0.2, 0.6)
+# Of `Segmentation.uncertainty`: a sound photograph's vessels, and none worth the name.
+SURE_VESSELS, NO_VESSELS = 0.25, 0.85
+# A particular reason is given only with this much belief in it.
+SURE_REASON = 0.85
 
 
-def objection(findings: Findings) -> str | None:
+def objection(findings: Findings, vessels: Segmentation | None) -> str | None:
     """Why this cannot be measured, or None. Weights that find no vessels go by the FOV alone."""
     photograph = findings.photograph
     if photograph.fov.is_several:
@@ -28,13 +33,18 @@ def objection(findings: Findings) -> str | None:
         return "its colours are YCbCr, though the file calls them RGB: export it again"
     if not np.ptp(photograph.pixels[::4, ::4], (0, 1)).any():
         return "blank: the image is all one colour"
-    if PICTURE.name not in findings.found:
+    if vessels is None:
         return None
     chances = dict(zip(PICTURE.classes, findings[PICTURE.name].probabilities, strict=True))
-    tree = _tree_share(findings[VESSELS.name])
-    if chances["fundus"] < (LEAST_CHANCE if tree >= SOUND_TREE else 0.5):
-        return REASONS[max(REASONS, key=chances.__getitem__)]
-    return "no vessel can be seen: it is out of focus, or no retina" if tree < LEAST_TREE else None
+    doubt = 1 - chances["fundus"]
+    has_sure_vessels = vessels.uncertainty < SURE_VESSELS
+    if doubt > MOST_DOUBT[has_sure_vessels] / (1 if photograph.fov.is_round else 3):
+        kind = max(REASONS, key=chances.__getitem__)
+        is_sure = chances[kind] > SURE_REASON or (kind == "ultra_wide" and has_sure_vessels)
+        return REASONS[kind if is_sure else "other"]
+    if vessels.uncertainty > NO_VESSELS or (not has_sure_vessels and _has_no_detail(photograph)):
+        return "no vessel can be seen: nothing is in focus, or it is no retina"
+    return None
 
 
 def _has_ycbcr_black(pixels: np.ndarray) -> bool:
@@ -42,12 +52,22 @@ def _has_ycbcr_black(pixels: np.ndarray) -> bool:
     return int((np.abs(corners - np.array([12, 128, 128])).max(1) <= 12).sum()) > 2
 
 
-def _tree_share(result: Segmentation) -> float:
-    """The share of the FOV in vessels that reach an eighth of the way across."""
-    inside = result.view.inside()
-    vessels = (result.view_probability > result.threshold) & inside.view(bool)
-    parts = cv2.connectedComponentsWithStats(vessels.view(np.uint8))[2][1:]
-    reach = parts[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(1)
-    return float(
-        parts[reach > max(inside.shape) / 8, cv2.CC_STAT_AREA].sum() / max(1, inside.sum())
+def _has_no_detail(photograph: Photograph) -> bool:
+    """A network draws vessels on a blur too, so this compares narrow and broad ridges in it."""
+    view = View.within(photograph.fov, (256, 256))
+    green = view.photograph(photograph.pixels)[..., 1].astype(np.float32)
+    core = cv2.erode(view.inside(), np.ones((37, 37)), borderValue=(0,)) > 0
+    if core.mean() < 0.05:
+        return False
+    dark, broad = np.maximum(_ridges(green, 2.5), 0), abs(_ridges(green, 7))
+    return np.percentile(dark[core], 97) < 0.19 * np.percentile(broad[core], 97)
+
+
+def _ridges(plane: np.ndarray, sigma: float) -> np.ndarray:
+    """Above 0 on a dark line of about this width, below 0 on a bright one, and 0 on a spot."""
+    blurred = cv2.GaussianBlur(plane, (0, 0), sigma)
+    xx, yy, xy = (cv2.Sobel(blurred, -1, *order) for order in ((2, 0), (0, 2), (1, 1)))
+    curvature = (xx + yy) / 2
+    return sigma**2 * np.copysign(
+        np.minimum(abs(curvature), np.hypot((xx - yy) / 2, xy)), curvature
     )

@@ -72,7 +72,7 @@ def predict(batch: Sequence[Work], finder: "Finder") -> None:
     ]
     finder.add([(findings, [PICTURE.name]) for work, findings in screened if work.segmented])
     for work, findings in screened:
-        if reason := objection(findings):
+        if reason := objection(findings, work.segmented):
             work.ended("rejected", reason).kinds &= {BACKDROP}
     finder.add([(findings, work.needs) for work, findings in read if work.is_ok])
 

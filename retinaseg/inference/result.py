@@ -62,6 +62,13 @@ class Segmentation:
         return self.probability > self.threshold
 
     @cached_property
+    def uncertainty(self) -> float:
+        """One minus the Dice that the probabilities themselves expect."""
+        probability = self.view_probability * self.view.inside()
+        found = probability > self.threshold
+        return 1 - float(2 * probability[found].sum() / (probability.sum() + found.sum() + 1e-6))
+
+    @cached_property
     def fov(self) -> np.ndarray:
         """True inside the field of view."""
         return self.view.fov.mask()

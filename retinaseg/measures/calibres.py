@@ -9,7 +9,7 @@ import numpy as np
 from retinaseg.anatomy.eye import Eye, Kind
 from retinaseg.measures.definitions import NOTE, Column, Measure, Values
 from retinaseg.measures.geometry import times
-from retinaseg.measures.regions import NO_DISC, PLURALS, UNNAMED
+from retinaseg.measures.regions import NO_DISC, PLURALS
 from retinaseg.targets import ARTERY_VEIN, DISC
 
 # From the disc's edge, in disc diameters.
@@ -70,7 +70,7 @@ class Widest:
 
 def _calibres(eye: Eye) -> Values:
     if not eye.has_named_vessels:
-        return {NOTE: UNNAMED if eye.found[ARTERY_VEIN.name].mask.any() else "no vessel was found"}
+        return {NOTE: "no vessel is named artery or vein"}
     if not (disc := eye.disc):
         return {NOTE: NO_DISC}
     share = disc.share_in_view(eye.canvas, ZONE_B)

@@ -6,6 +6,7 @@ from retinaseg.anatomy.curves import unit
 from retinaseg.anatomy.eye import Eye
 from retinaseg.measures.definitions import NOTE, Column, Measure, Values
 from retinaseg.measures.geometry import times
+from retinaseg.measures.regions import NO_DISC
 from retinaseg.targets import DISC, FOVEA, VESSELS
 
 # How far the wide vessels must lean to one side for that to name the eye, from 0 to 1.
@@ -48,7 +49,7 @@ def _landmarks(eye: Eye) -> Values:
     if side and eye.side and side != eye.side:
         notes.append(f"the file or sheet says {eye.side}, but this looks like a {side} eye")
     if not (disc := eye.disc):
-        return {NOTE: "; ".join(["the disc is not in view", *notes])}
+        return {NOTE: "; ".join([NO_DISC, *notes])}
     values["disc_x_px"], values["disc_y_px"] = eye.canvas.in_frame(disc.centre)
     values["disc_diameter_px"] = disc.diameter / eye.canvas.view.zoom
     values["disc_diameter_um"] = times(disc.diameter, eye.um_per_point)

@@ -1,7 +1,6 @@
 """How far to trust a photograph's measures, judged without labels."""
 
 from retinaseg.anatomy.eye import Eye
-from retinaseg.inference.result import Segmentation
 from retinaseg.measures.definitions import LEAST_DIAMETER, Column, Measure, Values
 from retinaseg.targets import CLARITY, OVERALL, VESSELS
 
@@ -16,13 +15,6 @@ def _quality(eye: Eye) -> Values:
     )
     is_usable = score >= least and eye.fov.diameter >= LEAST_DIAMETER
     return {"quality_score": score, "usable": "yes" if is_usable else "no"}
-
-
-def uncertainty(result: Segmentation) -> float:
-    """One minus the Dice that the probabilities themselves expect."""
-    probability = result.view_probability * result.view.inside()
-    found = probability > result.threshold
-    return 1 - float(2 * probability[found].sum() / (probability.sum() + found.sum() + 1e-6))
 
 
 QUALITY = Measure(
@@ -65,6 +57,6 @@ UNCERTAINTY = Measure(
             caveat="It overlooks vessels of which no trace is left.",
         ),
     ),
-    compute=lambda eye: {"uncertainty_fraction": uncertainty(eye.found[VESSELS.name])},
+    compute=lambda eye: {"uncertainty_fraction": eye.found[VESSELS.name].uncertainty},
     reads_probability=True,
 )

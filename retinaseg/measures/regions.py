@@ -17,8 +17,7 @@ from retinaseg.targets import ARTERY_VEIN, DISC, VESSELS
 # From the disc's edge, in disc diameters.
 ZONE_C = (0.5, 2.0)
 PLURALS = {"vessel": "all vessels", "artery": "arteries", "vein": "veins"}
-NO_DISC = "no zones: the disc is not in view"
-UNNAMED = "arteries and veins cannot be told apart without colour"
+NO_DISC = "the disc is not in view"
 # Each name and unit, in which {} stands for the region's unit of length.
 QUANTITIES = {
     "density_fraction": ("fraction", "vessel area over the region's area"),

@@ -1,7 +1,7 @@
 """The loss: a sum over the targets, each counted only where it has a label."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from jsonargparse.typing import NonNegativeFloat
 from torch import Tensor, nn
@@ -97,22 +97,14 @@ class Loss:
 
 
 @dataclass
-class OwnLoss:
+class OwnLoss(Loss):
     """A user's loss(logits, labels), for each target. Unlabelled pixels are made a sure match."""
 
-    function: nn.Module
+    function: nn.Module = field(kw_only=True)
 
-    def __call__(
-        self,
-        logits: Tensor,
-        targets: Sequence[Target],
-        labels: Mapping[str, Tensor],
-        weights: Mapping[str, Tensor],
-        network: nn.Module,
-    ) -> Tensor:
-        function, loss = self.function.to(logits.device), logits.new_zeros(()).float()
-        for target, channels in channel_slices(targets).items():
-            label, is_labelled = labels[target.name], weights[target.name] > 0.5
-            own = logits[:, channels].float().where(is_labelled, SURE * (2 * label.round() - 1))
-            loss = loss + function(own, label.where(is_labelled, label.round()))
-        return loss
+    def _of_map(self, target: Target, logits: Tensor, label: Tensor, weight: Tensor) -> Tensor:
+        is_labelled, whole = weight > 0.5, label.round()
+        logits = logits.where(is_labelled, SURE * (2 * whole - 1))
+        return self.function.to(logits.device)(logits, label.where(is_labelled, whole))
+
+    _of_grade = _of_map

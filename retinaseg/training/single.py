@@ -58,7 +58,7 @@ class SingleNetwork(TrainingModule):
             )
         given = {"flips": flips, "least_piece": least_piece and int(least_piece)}
         super().__init__(network, threshold, **{k: v for k, v in given.items() if v is not None})
-        self.loss = loss if criterion is None else OwnLoss(criterion)
+        self.loss = loss if criterion is None else OwnLoss(function=criterion)
         self.optimisation = optimisation
         # LightningCLI's --optimizer and --lr_scheduler, in place of `optimisation`.
         self.optimizer: OptimizerCallable | None = None
