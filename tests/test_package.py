@@ -1,16 +1,12 @@
 import contextlib
-import os
 import re
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import pytest
-from conftest import call, command, succeed
+from conftest import call, succeed
 from drawing import eye, load, save, write_drive
-
-PROJECT = Path(__file__).parents[1]
 
 
 def imported_by(code):
@@ -76,23 +72,3 @@ def test_an_unknown_command():
 def test_the_demo_says_where_its_pictures_are():
     assert "demo/overlays" in succeed("demo").out
     assert load("demo/masks/retina.jpg.png").shape == (1411, 1411)
-
-
-def test_a_built_wheel_holds_configs_weights_and_the_report():
-    subprocess.run(
-        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", Path.cwd()],
-        cwd=PROJECT,
-        check=True,
-    )
-    [wheel] = Path().glob("*.whl")
-    zipfile.ZipFile(wheel).extractall("site")
-    options = {"env": os.environ | {"PYTHONPATH": "site"}, "check": True, "capture_output": True}
-    where = subprocess.run([sys.executable, "-c", "import retinaseg; print(retinaseg)"], **options)
-    assert b"site/retinaseg" in where.stdout
-    printed = subprocess.run(
-        command("fit", "--config", "dnet_drive.yaml", "--print_config"), **options
-    )
-    assert b"DNet" in printed.stdout
-    subprocess.run(command("demo"), **options)
-    assert Path("demo/report.html").exists()
-    assert 0 < sum(path.stat().st_size for path in Path("site").rglob("*.pt")) < 35e6

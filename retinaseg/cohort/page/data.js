@@ -3,7 +3,7 @@
 const byId = id => document.getElementById(id);
 const {method, colours, columns, rows} = JSON.parse(byId("data").textContent);
 const columnIndex = name => columns.findIndex(column => column.name === name);
-const title = name => name.replaceAll("_", " ").replace(/ um$/, " µm").replace(/\b(fov|crae|crve|avr)\b/, word => word.toUpperCase());
+const title = name => name.replaceAll("_", " ").replace(/ um$/, " µm").replace(/\b(fov|crae|crve|avr|b)\b/, word => word.toUpperCase());
 const shown = value => typeof value === "number" ? String(Number(value.toPrecision(4))) : value ?? "";
 const explained = column => [column.definition + ".", column.unit && `Unit: ${column.unit}.`, column.caveat].filter(Boolean).join(" ");
 const counted = (count, one, many = one + "s") => `${count} ${count === 1 ? one : many}`;
