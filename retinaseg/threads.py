@@ -27,8 +27,10 @@ def worker_count() -> int:
     return max(1, min(cpu_count(), MOST_WORKERS, int(given) if given.isdecimal() else sys.maxsize))
 
 
-def in_threads(function: Callable[..., Answer], *items: Iterable[Any]) -> list[Answer]:
-    with ThreadPoolExecutor(worker_count()) as pool:
+def in_threads(
+    function: Callable[..., Answer], *items: Iterable[Any], most: int = MOST_WORKERS
+) -> list[Answer]:
+    with ThreadPoolExecutor(min(most, worker_count())) as pool:
         return list(pool.map(function, *items))
 
 

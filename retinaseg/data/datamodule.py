@@ -296,7 +296,9 @@ class FundusDataModule(LightningDataModule):
             augmenter = Augmenter(self.augmentation)
             return PoolImage(image, augmenter, self.preprocessing, rng, self.copies > 0)
 
-        return in_threads(prepare, images, seeds)
+        # Augmenting takes several copies of an image, so large ones go a few at a time.
+        largest = max(math.prod(image.shape) for image in images)
+        return in_threads(prepare, images, seeds, most=math.ceil(MOST_POOL_PIXELS / 8 / largest))
 
     def _pick(self, rng: np.random.Generator, sampler: PatchSampler) -> list[Shelved]:
         """An epoch's images, each as often as its chance says, to within one."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from retinaseg.data.pool import TrainingImage
 from retinaseg.targets import Target
 
-MOST_BYTES = 2**30
+MOST_BYTES = 2**29
 
 
 @dataclass(eq=False)

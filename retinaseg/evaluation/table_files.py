@@ -32,7 +32,11 @@ def as_latex(table: ScoreTable) -> str:
         titles = [*table.printed.values()]
         body = [[row[table.header.index(name)] for name in table.printed] for row in body]
     header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in [titles, *body])
-    lines = [r"\begin{table}", r"\small", rf"\caption{{{escaped(' '.join(table.notes))}}}"]
+    lines = [
+        r"\begin{table}",
+        r"\footnotesize\setlength{\tabcolsep}{3pt}",
+        rf"\caption{{{escaped(' '.join(table.notes))}}}",
+    ]
     lines += [rf"\begin{{tabular}}{{l{'r' * (len(titles) - 1)}}}", header, r"\hline", *rows]
     return "\n".join([*lines, r"\end{tabular}", r"\end{table}", ""])
 
