@@ -61,12 +61,15 @@ class Team:
     def targets(self) -> list[Target]:
         return [target for target, _ in self.finders.values()]
 
-    def needed_for(self, names: Iterable[str]) -> list[Model]:
+    def needed_for(self, names: Collection[str]) -> list[Model]:
         """In the order in which they run."""
-        names = set(names)
-        names |= {VESSELS.name} if ARTERY_VEIN.name in names else set()
-        needed = [self.finders[name][1] for name in names]
+        needed = [self.finders[name][1] for name in _with_inputs(names)]
         return [model for model in self.models if any(model is each for each in needed)]
+
+
+def _with_inputs(names: Collection[str]) -> set[str]:
+    """Arteries and veins are named in the vessel mask."""
+    return {*names, *[VESSELS.name] * (ARTERY_VEIN.name in names)}
 
 
 @cache
@@ -90,9 +93,7 @@ class Finder:
 
     def add(self, batch: Sequence[tuple[Findings, Collection[str]]]) -> None:
         """Give each photograph the findings that are named beside it, unless it has them."""
-        lacking = [(each, {*names} - {*each.found}) for each, names in batch]
-        for each, names in lacking:
-            names |= {VESSELS.name} - {*each.found} if ARTERY_VEIN.name in names else set()
+        lacking = [(each, _with_inputs(names) - {*each.found}) for each, names in batch]
         for model in self.team.models:
             own = {name for name, (_, finder) in self.team.finders.items() if finder is model}
             if waiting := [each for each, names in lacking if names & own]:

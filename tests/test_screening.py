@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 import skimage.data
-from conftest import REAL_DATA, call, needs_real_data, rows_of
+from conftest import REAL_DATA, call, contents, needs_real_data, rows_of
 from drawing import eye, save
 
 import retinaseg
@@ -85,3 +85,12 @@ def test_no_real_photograph_is_rejected(name):
             save(Path(f"photos/{sample.id} {how}.bmp"), copy)
     records = retinaseg.predict("photos", save=[]).records
     assert [(each.image, each.reason) for each in records if each.status != "ok"] == []
+
+
+def test_accept_all_takes_what_was_rejected():
+    save(Path("photos/cat.png"), skimage.data.chelsea())
+    assert call("predict", "photos", "--out=out").status == 1
+    for out in ("out", "fresh"):
+        assert call("predict", "photos", "--out", out, "--accept_all").status == 0
+    assert contents("out/report") == contents("fresh/report")
+    assert rows_of("out") == rows_of("fresh")

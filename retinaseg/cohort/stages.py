@@ -38,8 +38,6 @@ def decode(job: Job, photo: PhotoFile) -> Work | None:
         if cells != earlier.cells:
             job.folder.save(replace(earlier, cells=cells))
         return None
-    if earlier.status == "rejected":
-        job.folder.discard([earlier])
     try:
         work = Work.lacking(job, photo, record, is_new=not earlier.has_results)
         if not (work.kinds or work.measures):

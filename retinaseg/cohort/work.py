@@ -48,13 +48,16 @@ class Work:
             own = {"file_size_um": header.pixel_size_um, "side": header.side, "doubt": header.doubt}
             kept = record.stated if photo.cells is None and record.cells else photo.stated
             record.stated = {key: value for key, value in own.items() if value} | kept
-        record.files = {} if is_new else job.folder.present_files(record)
+        record.files = job.folder.present_files(record)
         checksums = {
             k: job.folder.changed_checksum(record.files[k]) for k in SAVED if k in record.files
         }
         corrected = {kind: each for kind, each in checksums.items() if each is not None}
         is_redrawn, record.corrected = corrected != record.corrected, corrected
-        work = cls(job, photo, record, job.kinds - set(record.files), is_new=is_new)
+        # What was rejected before has only a blurred picture.
+        work = cls(
+            job, photo, record, job.kinds - set(() if is_new else record.files), is_new=is_new
+        )
         work.kinds |= DRAWN & set(record.files) if is_redrawn else set()
         for each in job.measures if job.wants_measures(record) else ():
             reads_files = not each.reads_probability and set(each.needs) & {*SAVED.values()}
