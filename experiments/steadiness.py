@@ -45,7 +45,7 @@ def copies(photograph: Photograph) -> Iterator[tuple[str, np.ndarray]]:
 
 def values(eyes: Any) -> np.ndarray:
     """(eyes, COLUMNS), with NaN for an empty cell."""
-    return np.array([[eye.measures[name] for name in COLUMNS] for eye in eyes], float)
+    return np.array([[eye.measures.get(name) for name in COLUMNS] for eye in eyes], float)
 
 
 def icc(one: np.ndarray, other: np.ndarray) -> float:
