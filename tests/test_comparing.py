@@ -103,8 +103,8 @@ def test_structure_of_a_drawn_tree():
     by_width = [found[f"sensitivity_{kind}"] for kind in ("thin", "middle", "wide")]
     assert by_width == pytest.approx([0.75, 1, 1 / 3], abs=0.01)
     assert found["cl_dice"] == pytest.approx(2 * (11 / 12) / (1 + 11 / 12), abs=0.005)
-    assert '"./=a_1%"' in Path("scores/per_image.csv").read_text()
-    assert r"=a\_1\% &" in Path("scores/per_image.tex").read_text()
+    assert '"./=a_1%.png"' in Path("scores/per_image.csv").read_text()
+    assert r"=a\_1\%.png &" in Path("scores/per_image.tex").read_text()
 
 
 def test_compare_ranks_one_protocol_with_paired_intervals(drive):

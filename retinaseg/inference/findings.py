@@ -69,7 +69,7 @@ class Point:
         peaks = cv2.connectedComponents((above > 0).view(np.uint8))[1]
         rows, columns = np.nonzero(peaks == peaks.flat[peak])
         x, y = view.in_frame(np.average([columns, rows], 1, above[rows, columns]))
-        return cls((float(x), float(y)))
+        return cls((round(float(x), 2), round(float(y), 2)))
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,8 @@ class Grade:
         inside = view.inside()
         logs = (np.log(planes + 1e-30) * inside).sum((1, 2), float) / max(1, inside.sum())
         odds = np.exp(logs - logs.max())
-        return cls(odds / odds.sum())
+        # The last digits depend on the number of threads.
+        return cls((odds / odds.sum()).round(6))
 
 
 Finding = Segmentation | ClassMap | Point | Grade
