@@ -2,6 +2,7 @@
 
 import gzip
 import io
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -97,3 +98,28 @@ def write_own(root, count=4, seed=4000):
         save(root / "images" / f"eye {index}.png", image)
         save(root / "labels" / f"eye {index}.png", label)
     return root
+
+
+def write_anatomy(root):
+    """RITE, HRF-AV, IDRiD, Drishti-GS and DeepDRiD, beside the DRIVE and HRF above."""
+    for image in [*root.glob("DRIVE/*/images/0[12]*"), *root.glob("DRIVE/*/images/2[12]*")]:
+        save(
+            root / "RITE" / f"{image.stem}.png",
+            eye(int(image.stem[:2]))[1][..., None] * np.uint8([255, 0, 0]),
+        )
+    save(root / "HRF-AV/01_dr_AVmanual.png", eye(3000)[1][..., None] * np.uint8([0, 0, 255]))
+    disc, centres = cv2.circle(np.zeros((96, 105), np.uint8), (30, 48), 8, 255, -1), []
+    for seed, part in enumerate(["train", "train", "test", "test"]):
+        save(root / f"IDRiD/{part}/{seed}.png", eye(6000 + seed)[0])
+        centres.append(f"{part}/{seed}.png,30,48,60,50")
+    Path(root, "IDRiD/centres.csv").write_text(
+        "\n".join(["image,disc_x,disc_y,fovea_x,fovea_y", *centres])
+    )
+    Path(root, "IDRiD/same_photograph.csv").write_text("image,same_as")
+    save(root / "Drishti-GS/images/a.png", eye(6100)[0])
+    save(root / "Drishti-GS/disc/a.png", disc)
+    grades = ["image,participant,good,clarity"]
+    for number in range(244):
+        save(root / f"DeepDRiD/images/{number}_l1.png", eye(7000 + number)[0])
+        grades.append(f"{number}_l1.png,{number},{number % 2},{4 + 4 * (number % 2)}")
+    Path(root, "DeepDRiD/quality.csv").write_text("\n".join(grades))

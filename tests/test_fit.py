@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import subprocess
 import time
@@ -15,11 +16,14 @@ import retinaseg
 from retinaseg.cli.configs import PACKAGED
 
 RUN = Path("runs/tiny/version_0")
+ANATOMY = {"artery_vein": "artery_vein", "landmarks": "fovea", "quality": "overall"}
 OVERLAYS = {"dnet_paper": "dnet_drive", "cas_paper": "cas_drive"}
 OVERLAYS |= {f"without_{name}": "compact_default" for name in ("stare", "chase", "hrf")}
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in PACKAGED.glob("*.yaml")))
+@pytest.mark.parametrize(
+    "name", sorted({path.stem for path in PACKAGED.glob("*.yaml")} - {*ANATOMY})
+)
 def test_every_packaged_config_trains_and_tests(name, tmp_path):
     configs = [f"--config={each}.yaml" for each in (OVERLAYS.get(name), name) if each]
     data = []
@@ -35,6 +39,24 @@ def test_every_packaged_config_trains_and_tests(name, tmp_path):
     assert record["source"]["name"].startswith("runs")
     assert 0 <= record["fov"]["auc_roc"] <= 1
     assert record["protocol"]["seen_in_training"] == []
+
+
+@pytest.mark.parametrize(("name", "target"), ANATOMY.items())
+def test_the_configs_of_the_anatomy_train_test_and_export(name, target, datasets, monkeypatch):
+    data = shutil.copytree(datasets, Path("data"))
+    drawing.write_anatomy(data)
+    monkeypatch.delenv("RETINASEG_DATA")
+    fit = ["fit", f"--config={name}.yaml", "--trainer.max_epochs=1", "--data.pool_size=24"]
+    fit += ["--trainer.limit_train_batches=1", "--data.fov_diameter=[64,64]"]
+    if name != "artery_vein":
+        call(*fit).refused("hf download")
+        fit.append("--model.network.encoder=null")
+    succeed(*fit)
+    [best] = Path("runs").rglob("best.ckpt")
+    succeed("test", "--ckpt_path", best, "--out=scores")
+    assert json.loads(Path("scores/metrics.json").read_text())["targets"][target]["intervals"]
+    if name == "landmarks":
+        succeed("export", "--ckpt_path", best, "--out=model.onnx")
 
 
 def test_training_learns_and_keeps_its_best_epoch(trained):

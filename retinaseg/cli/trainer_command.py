@@ -156,7 +156,10 @@ class TrainerCommand(LightningCLI):
         try:
             self.config_init = self.parser.instantiate(self.config)
         except ValueError as error:
-            raise UserError(f"The options are not valid: {error}") from None
+            cause: BaseException | None = error
+            while cause and not isinstance(cause, UserError):
+                cause = cause.__cause__
+            raise cause or UserError(f"The options are not valid: {error}") from None
         return self.config_init[self.name]
 
     def make_trainer(self, callbacks: list[Callback], **settings: Any) -> Trainer:

@@ -103,7 +103,7 @@ class FundusDataModule(LightningDataModule):
         pool_size: Whole images augmented for an epoch. By default, each training image once.
         batch_size: Patches in a step, on each device.
         augmentation: mild changes tone; strong also imitates disease and other cameras.
-        copies: This many patches of a batch repeat others, but shrunk, red-free or compressed.
+        copies: This many patches, up to half a batch, repeat others shrunk, grey or compressed.
         warped: The share of patches turned by any angle and zoomed; the others are only flipped.
         zoom: The greatest zoom of a warped patch, in or out.
         num_workers: Processes that cut patches. By default none on a CPU, and up to 8 a GPU.
@@ -146,8 +146,6 @@ class FundusDataModule(LightningDataModule):
             )
         if fov_diameter and not 16 <= fov_diameter[0] <= fov_diameter[1]:
             raise UserError("Give --data.fov_diameter as [least, greatest], from 16 pixels up.")
-        if 2 * copies > batch_size:
-            raise UserError("At most half of a batch can be copies: lower --data.copies.")
         self.dataset, self.root, self.split_name = dataset_name(dataset), root, split
         self.validation_subjects, self.train_on = validation_subjects, train_on
         self.targets = tuple(targets or [VESSELS])

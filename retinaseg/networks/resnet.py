@@ -71,7 +71,8 @@ class ResNet(Network):
         )
         self.refiners = nn.ModuleList(ConvNorm(decoder, decoder) for _ in self.laterals)
         self.head = nn.Conv2d(decoder, out_channels, 1)
-        if encoder:
+        # On a command line, jsonargparse hands a nested null over as text.
+        if encoder and encoder != "None":
             self._start_from(Path(encoder).expanduser())
 
     def _start_from(self, path: Path) -> None:
