@@ -58,8 +58,7 @@ class Disc:
             return cls(centre, 2 * np.sqrt(moments["m00"] / np.pi) + 0.9, outline)
         # The circle that fits the part in view.
         terms = np.column_stack([2 * free.real, 2 * free.imag, np.ones(len(free))])
-        x, y, _ = np.linalg.lstsq(terms, abs(free) ** 2)[0].tolist()
-        centre = complex(x, y)
+        centre = complex(*np.linalg.lstsq(terms, abs(free) ** 2)[0][:2])
         is_in_view = at(canvas.depth, np.array(centre)) > 1
         return cls(centre, 2 * abs(free - centre).mean() + 0.9, outline) if is_in_view else None
 
