@@ -64,7 +64,7 @@ class Disc:
 
     def ring(self, canvas: Canvas, zone: tuple[float, float]) -> np.ndarray:
         """The FOV's pixels between two distances from the disc's edge, in disc diameters."""
-        rows, columns = np.indices(canvas.inside.shape, np.float32, sparse=True)
+        rows, columns = np.ix_(*(np.arange(side, dtype="f") for side in canvas.inside.shape))
         squares = (columns - self.centre.real) ** 2 + (rows - self.centre.imag) ** 2
         inner, outer = (self.radius_at(distance) ** 2 for distance in zone)
         return (squares >= inner) & (squares < outer) & canvas.inside.view(bool)
