@@ -14,6 +14,7 @@ PROGRAMS = {
     "firefox": (("firefox-esr", "firefox"), "geckodriver"),
 }
 MATCHES = "[...document.querySelectorAll(arguments[0])]"
+FIRST = f"{MATCHES}.find(each => each.textContent.includes(arguments[1]))"
 
 
 class Browser:
@@ -50,8 +51,7 @@ class Browser:
         WebDriverWait(self.driver, 60, 0.05).until(lambda _: condition())
 
     def one(self, selector, text=""):
-        script = f"return {MATCHES}.find(each => each.textContent.includes(arguments[1]))"
-        return self.run(script, selector, text)
+        return self.run(f"return {FIRST}", selector, text)
 
     def texts(self, selector):
         return self.run(f"return {MATCHES}.map(each => each.textContent)", selector)
@@ -59,8 +59,9 @@ class Browser:
     def text(self, selector):
         return self.texts(selector)[0]
 
-    def box(self, element):
-        return self.run("return arguments[0].getBoundingClientRect().toJSON()", element)
+    def box(self, selector, text=""):
+        """In one step of the page's own, since it may redraw its rows between two."""
+        return self.run(f"return {FIRST}.getBoundingClientRect().toJSON()", selector, text)
 
     def actions(self):
         return webdriver.ActionChains(self.driver, duration=0)

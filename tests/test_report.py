@@ -117,12 +117,12 @@ def test_layers_zoom_and_definitions(page):
         page.type(key)
         assert not np.array_equal(page.pixels("#stage"), before)
     page.one("#stage").click()
-    assert page.box(page.one("#stage"))["width"] > 1100
+    assert page.box("#stage")["width"] > 1100
     page.type("+")
-    before = page.box(page.one("#picture"))
+    before = page.box("#picture")
     assert before["width"] > 1600
     page.actions().drag_and_drop_by_offset(page.one("#stage"), 60, 0).perform()
-    assert page.box(page.one("#picture"))["x"] == pytest.approx(before["x"] + 60, abs=1)
+    assert page.box("#picture")["x"] == pytest.approx(before["x"] + 60, abs=1)
     figure = page.one("figure", "vessel density fraction")
     value = float(rows_of("out")["sharp.png"]["vessel_density_fraction"])
     assert f"{value:.4g}" in figure.text
@@ -169,9 +169,13 @@ def test_a_slow_or_missing_picture_is_said_so(page):
 
 def test_a_small_window_keeps_names_and_picture_in_view(page):
     page.resize(900, 650)
-    page.run("arguments[0].scrollLeft = 1e5", page.one("#scroller"))
-    for part in (page.one("td", "sharp.png"), page.one("#stage")):
-        box = page.box(part)
+    row = page.one("td", "sharp.png")
+    page.run(
+        "arguments[0].scrollLeft = 1e5; arguments[0].dispatchEvent(new Event('scroll'))",
+        page.one("#scroller"),
+    )
+    assert row == page.one("td", "sharp.png")
+    for box in (page.box("td", "sharp.png"), page.box("#stage")):
         assert 0 <= box["left"] < box["right"] <= 900
         assert box["bottom"] <= 650
     assert box["width"] > 400
@@ -196,8 +200,8 @@ def test_twenty_thousand_rows_and_one_outlier(page, large_report):
     assert len(names(page)) < 100
     page.type(Keys.END, Keys.UP)
     assert page.text("#name") == page.text("tr.chosen td") == "19998.png"
-    assert 0 < page.box(page.one("tr.chosen"))["bottom"] < 650
-    axis, median = (page.box(page.one(part)) for part in (".bars", ".median"))
+    assert 0 < page.box("tr.chosen")["bottom"] < 650
+    axis, median = (page.box(part) for part in (".bars", ".median"))
     assert (median["x"] + 1 - axis["x"]) / axis["width"] == pytest.approx(0.0125 / 0.9, abs=0.005)
     page.one("button.outlier").click()
     assert names(page) == ["19999.png"]

@@ -13,7 +13,7 @@ function makeList(onChoose) {
     ...columns.map((column, index) => ({...column, help: explained(column), spread: spreads[index], of: row => row.values[index]})),
   ];
   let sortBy = fields.find(field => field.name === "quality_score") ?? fields[0], direction = 1;
-  let sorted = [], visible = [], chosen, selection = null;
+  let sorted = [], visible = [], chosen, selection = null, drawn;
 
   const headings = fields.map(field => element("th", {}, element("button", {
     title: field.help ?? "",
@@ -52,10 +52,19 @@ function makeList(onChoose) {
     onChoose(row, visible[place + 1]);
   }
 
-  function draw() {
+  function inSight() {
     const count = Math.ceil(innerHeight / ROW_HEIGHT) + 2 * SPARE_ROWS;
     const start = Math.max(0, Math.min(Math.floor(scroller.scrollTop / ROW_HEIGHT) - SPARE_ROWS, visible.length - count));
-    const slice = visible.slice(start, start + count);
+    return [start, Math.min(start + count, visible.length)];
+  }
+
+  // Rows that are replaced lose a click or a text selection in progress.
+  function follow() {
+    if (String(inSight()) !== String(drawn)) draw();
+  }
+
+  function draw() {
+    const [start] = drawn = inSight(), slice = visible.slice(...drawn);
     const gap = size => element("tr", {ariaHidden: "true", style: `height: ${size * ROW_HEIGHT}px`});
     const cell = (field, value) => element("td", {className: field.spread?.isOutlier(value) ? "outlier" : ""}, shown(value));
     const line = row => element("tr", {className: `${row === chosen ? "chosen" : ""} ${decisions.of(row)[0]}`, title: row.image, onclick: () => choose(row)},
@@ -72,8 +81,8 @@ function makeList(onChoose) {
     choose(visible[Math.max(0, Math.min(visible.length - 1, visible.indexOf(chosen) + by))]);
   }
 
-  scroller.onscroll = draw;
-  addEventListener("resize", draw);
+  scroller.onscroll = follow;
+  addEventListener("resize", follow);
   byId("search").oninput = filter;
   byId("selection").onclick = () => select(null);
   return {sort, select, step, draw, chosen: () => chosen};
