@@ -35,7 +35,10 @@ class Network(nn.Module):
 
 
 class ConvNorm(nn.Sequential):
-    """A padded convolution, batch normalisation and, unless `linear`, a ReLU."""
+    """A padded convolution, batch normalisation and, unless `linear`, a ReLU.
+
+    `plus` is added before the ReLU. If it is the larger, the rest is first doubled in size.
+    """
 
     def __init__(
         self,
@@ -52,6 +55,16 @@ class ConvNorm(nn.Sequential):
             nn.BatchNorm2d(outputs),
             nn.Identity() if linear else nn.ReLU(inplace=True),
         )
+
+    def forward(self, features: Tensor, plus: Tensor | None = None) -> Tensor:
+        convolution, norm, activation = self
+        features = norm(convolution(features))
+        return activation(features if plus is None else doubled_to(plus, features).add_(plus))
+
+
+def doubled_to(other: Tensor, features: Tensor) -> Tensor:
+    is_smaller = features.shape[-1] != other.shape[-1]
+    return F.interpolate(features, scale_factor=2.0) if is_smaller else features
 
 
 def pad_to_multiple(images: Tensor, multiple: int) -> Tensor:

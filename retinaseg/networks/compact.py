@@ -15,10 +15,10 @@ from retinaseg.networks.base import ConvNorm, Network, pad_to_multiple
 class Residual(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.change = nn.Sequential(ConvNorm(width, width), ConvNorm(width, width, linear=True))
+        self.change = nn.Sequential(ConvNorm(width, width), ConvNorm(width, width))
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.change(features).add_(features).relu_()
+        return self.change[1](self.change[0](features), features)
 
 
 class Ascent(nn.Module):
@@ -30,7 +30,7 @@ class Ascent(nn.Module):
         self.refine = Residual(outputs)
 
     def forward(self, features: Tensor, skip: Tensor) -> Tensor:
-        return self.refine(F.interpolate(self.narrow(features), scale_factor=2.0).add_(skip))
+        return self.refine(self.narrow(features, skip))
 
 
 class Compact(Network):

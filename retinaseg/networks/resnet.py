@@ -22,14 +22,14 @@ class Block(nn.Module):
         super().__init__()
         stride = 1 if inputs == outputs else 2
         self.change = nn.Sequential(
-            ConvNorm(inputs, outputs, stride=stride), ConvNorm(outputs, outputs, linear=True)
+            ConvNorm(inputs, outputs, stride=stride), ConvNorm(outputs, outputs)
         )
         self.downsample = (
             nn.Identity() if stride == 1 else ConvNorm(inputs, outputs, 1, stride, linear=True)
         )
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.change(features).add_(self.downsample(features)).relu_()
+        return self.change[1](self.change[0](features), self.downsample(features))
 
 
 class ResNet(Network):
@@ -104,10 +104,8 @@ class ResNet(Network):
         for descent in self.descents:
             levels.append(descent(levels[-1]))
         for index, (lateral, refine) in enumerate(zip(self.laterals, self.refiners, strict=True)):
-            skip = lateral(levels.pop())
-            features = refine(
-                F.interpolate(features, scale_factor=2.0).add_(skip) if index else skip
-            )
+            below = F.interpolate(features, scale_factor=2.0) if index else None
+            features = refine(lateral(levels.pop(), below))
         zoom = float(2 ** (len(levels) + 1))
         logits = F.interpolate(self.head(features), scale_factor=zoom, mode="bilinear")
         return logits[..., : images.shape[2], : images.shape[3]]
