@@ -14,7 +14,7 @@ LEFT_OUT = {
     "rite": (Run(("artery_vein", "only_hrf_av")), ("--style=drive",)),
     # As in anatomy.py, only `default` has seen these photographs.
     "hrf-av": (Run(("artery_vein", "only_rite")), ("--style=hrf", "--allow_seen")),
-    "drishti": (Run(("landmarks", "only_idrid")), ("--data.dataset=drishti",)),
+    "drishti": (Run(("landmarks", "without_drishti")), ("--data.dataset=drishti",)),
 }
 
 if __name__ == "__main__":

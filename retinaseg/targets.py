@@ -60,6 +60,8 @@ ARTERY_VEIN = Target("artery_vein", "classes", ("background", "artery", "vein"))
 DISC = Target("disc")
 DISC_CENTRE = Target("disc_centre", "point")
 FOVEA = Target("fovea", "point")
+# In a left eye the fovea lies right of the disc, so a mirror image has the other class.
+EYE = Target("eye", "grade", ("left", "right"))
 # A grader's verdict on the whole photograph, and whether its vessels can be made out.
 OVERALL = Target("overall", "grade", ("bad", "good"))
 CLARITY = Target("clarity", "grade", ("poor", "fair"))

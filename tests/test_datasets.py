@@ -131,5 +131,5 @@ def test_a_dataset_left_out_validates_and_never_trains():
     data.setup("fit")
     assert [case.sample for case in data.validation] == open_split("stare").training
     assert len(data.images) == 20 + 45
-    assert data.chances[:20].sum() == pytest.approx(0.5)
+    assert data.pools.chances[:20].sum() == pytest.approx(0.5)
     assert not {load_case(sample).fingerprint for sample in data.split.test} & set(data.seen)

@@ -13,7 +13,7 @@ from conftest import call, logged, metrics_of, spawn, succeed
 from drawing import dice, eye, fine_eye, load, save, write_own
 
 import retinaseg
-from retinaseg.data import datamodule, shelf
+from retinaseg.data import datamodule, epoch_pools, shelf
 from retinaseg.data.catalogue import open_split
 from retinaseg.networks import own
 
@@ -210,7 +210,7 @@ def test_images_beyond_the_memory_limit_are_read_again_and_pooled_in_parts(monke
     data, batches = epoch()
     assert sum(image.kept is not None for image in data.images) == 3
     assert all(batch["image"].equal(each) for batch, each in zip(batches, whole, strict=True))
-    monkeypatch.setattr(datamodule, "MOST_POOL_PIXELS", 4 * 95**2)
+    monkeypatch.setattr(epoch_pools, "MOST_POOL_PIXELS", 4 * 95**2)
     batches, seen = epoch()[1], set()
     for _ in batches:
         assert len(batches.pool) <= 4

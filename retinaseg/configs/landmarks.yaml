@@ -1,16 +1,16 @@
-# The shipped weights `landmarks`: the disc's outline and centre, and the fovea.
+# The shipped weights `landmarks`: the disc's outline and centre, the fovea, and which eye it is.
 model:
   class_path: SingleNetwork
   init_args:
     network:
       class_path: ResNet
       init_args:
-        out_channels: 3
+        out_channels: 5
         widths: [96, 96, 96]
         ascents: 4
         encoder: resnet18/model.safetensors
     optimisation: {lr: 0.006, weight_decay: 0.05}
-    loss: {dice: 0.1}
+    loss: {dice: 0.1, grades: 0.02}
     threshold: 0.5
 data:
   dataset: idrid
@@ -18,10 +18,12 @@ data:
   train_on:
     - {dataset: idrid, weight: 5}
     - {dataset: drishti}
+    - {dataset: deepdrid, weight: 2}
   targets:
     - {name: disc}
     - {name: disc_centre, kind: point}
     - {name: fovea, kind: point}
+    - {name: eye, kind: grade, classes: [left, right]}
   preprocessing: colour
   fov_diameter: [256, 256]
   sampling: whole
@@ -33,4 +35,4 @@ data:
   warped: 0.3
   zoom: 1.1
 trainer:
-  max_epochs: 24
+  max_epochs: 40

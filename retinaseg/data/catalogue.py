@@ -18,7 +18,16 @@ from retinaseg.data.samples import Sample
 from retinaseg.data.subjects import with_copies_joined
 from retinaseg.errors import UserError
 from retinaseg.imaging.discovery import plain_name, walk
-from retinaseg.targets import ARTERY_VEIN, CLARITY, PICTURE, VESSELS, Target
+from retinaseg.targets import (
+    ARTERY_VEIN,
+    CLARITY,
+    DISC_CENTRE,
+    EYE,
+    FOVEA,
+    PICTURE,
+    VESSELS,
+    Target,
+)
 
 WHOLE = "whole folder"
 
@@ -112,6 +121,14 @@ def _with_implied_labels(sample: Sample) -> Sample:
     return replace(sample, labels={**implied, **sample.labels})
 
 
+def _with_implied_eye(sample: Sample) -> Sample:
+    match sample.labels.get(DISC_CENTRE.name), sample.labels.get(FOVEA.name):
+        case (disc_x, _), (fovea_x, _):
+            side = EYE.classes.index("left" if fovea_x > disc_x else "right")
+            return replace(sample, labels={EYE.name: side, **sample.labels})
+    return sample
+
+
 def open_split(
     dataset: str,
     root: str | Path | Folders | None = None,
@@ -126,6 +143,8 @@ def open_split(
         samples = with_copies_joined(samples)
     if PICTURE in targets:
         samples = [*map(_with_implied_labels, samples)]
+    if EYE in targets:
+        samples = [*map(_with_implied_eye, samples)]
     name = split or (PRESETS[dataset].split if dataset in PRESETS else None) or next(iter(splits))
     training_ids = set(splits[name]) if name in splits else _by_subject(samples, name, [*splits])
     test = [sample for sample in samples if sample.id not in training_ids]

@@ -1,6 +1,5 @@
 """The LightningDataModule of every dataset."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,22 +18,20 @@ from lightning import LightningDataModule
 from torch.utils.data import DataLoader, DistributedSampler
 
 from retinaseg.data.catalogue import Split, hold_out, open_split, require_test_labels
+from retinaseg.data.epoch_pools import Pools
 from retinaseg.data.layouts import OWN_FOLDER, dataset_name
 from retinaseg.data.own_folder import Folders, as_path
-from retinaseg.data.pool import PoolImage, TrainingImage
+from retinaseg.data.pool import TrainingImage
 from retinaseg.data.samples import Case, Sample, load_case
 from retinaseg.data.sampling import Batches, Geometry, PatchSampler, WholeImageSampler
 from retinaseg.data.sharding import Shard
 from retinaseg.data.shelf import Shelf, Shelved
-from retinaseg.data.variations import narrowed, regraded, with_dim_disc
+from retinaseg.data.variations import Variations
 from retinaseg.errors import UserError
 from retinaseg.imaging.likeness import Gallery
 from retinaseg.imaging.preprocess import Preprocessing
-from retinaseg.targets import DISC, DISC_CENTRE, PICTURE, VESSELS, Target
+from retinaseg.targets import VESSELS, Target
 from retinaseg.threads import cpu_count, in_threads
-
-# About 1.4 GB of preprocessed planes and labels.
-MOST_POOL_PIXELS = 64e6
 
 
 @dataclass
@@ -226,11 +223,18 @@ class FundusDataModule(LightningDataModule):
                     f"{'labels/' if target == VESSELS else place}, or change --data.targets."
                 )
         chances = [source.weight / len(own) for source, own in groups for _ in own]
-        self.chances = np.divide(chances, sum(chances))
         # The margin keeps other photographs from the same camera at their own scale.
         diameters = [image.diameter * self.narrowest for image in self.images]
         low, high = self.fov_diameter or (0.97 * min(diameters), 1.03 * max(diameters))
         self.diameters = (round(float(low), 1), round(float(high), 1))
+        self.pools = Pools(
+            self.images,
+            np.divide(chances, sum(chances)),
+            Variations(self.targets, self.augmentation == "strong", self.diameters, self.narrowest),
+            self.augmentation,
+            self.preprocessing,
+            with_copies=self.copies > 0,
+        )
         self.sampler = PatchSampler(self.geometry)
         if self.sampling == "whole":
             side = max(max(image.shape) for image in self.images)
@@ -263,64 +267,14 @@ class FundusDataModule(LightningDataModule):
         seed = (self.seed, epoch, rank)
         rng = np.random.default_rng(seed)
 
-        picked = self._pick(rng, plan.sampler)
+        picked = self.pools.pick(self.pool_size or len(self.images), rng, plan.sampler)
         batch_size = plan.batch_size or self.batch_size
         steps = max(
             1, round(len(picked) * self.patches_per_image * plan.share / batch_size / ranks)
         )
-        # A pool too large for memory is made a part at a time, each for its share of the steps.
-        pixels = sum(math.prod(image.shape) for image in picked) * self.narrowest**2
-        parts = min(
-            math.ceil(pixels * (1 + bool(self.copies)) / MOST_POOL_PIXELS), len(picked), steps
-        )
-        seeds = rng.bit_generator.seed_seq.spawn(len(picked))  # type: ignore[attr-defined]
-        pools = [
-            partial(self._pool, picked[n::parts], seeds[n::parts], plan.sampler)
-            for n in range(parts)
-        ]
+        pools = self.pools.parts(picked, rng, plan.sampler, steps)
         copies = min(self.copies, batch_size // 2)
         return Batches(pools, self.targets, plan.sampler, seed, steps, batch_size, copies)
-
-    def _pool(
-        self, images: list[Shelved], seeds: list[Any], sampler: PatchSampler
-    ) -> list[PoolImage]:
-        # Imported here: it takes seconds, and only training needs it.
-        from retinaseg.data.augment import Augmenter
-
-        def prepare(shelved: Shelved, seed: Any) -> PoolImage:
-            image, rng = shelved.load(), np.random.default_rng(seed)
-            image = self._varied(self._rescaled(image, rng) if sampler.rescales else image, rng)
-            # An Augmenter holds a random stream, so threads cannot share one.
-            augmenter = Augmenter(self.augmentation)
-            return PoolImage(image, augmenter, self.preprocessing, rng, self.copies > 0)
-
-        # Augmenting takes several copies of an image, so large ones go a few at a time.
-        largest = max(math.prod(image.shape) for image in images)
-        return in_threads(prepare, images, seeds, most=math.ceil(MOST_POOL_PIXELS / 8 / largest))
-
-    def _pick(self, rng: np.random.Generator, sampler: PatchSampler) -> list[Shelved]:
-        """An epoch's images, each as often as its chance says, to within one."""
-        size = self.pool_size or len(self.images)
-        order = rng.permutation(len(self.images))
-        marks = (np.arange(size) + rng.uniform(0.01, 0.99)) / size
-        chances = self.chances * [sampler.admits(image) for image in self.images]
-        chances /= chances.sum()
-        return [self.images[i] for i in order[chances[order].cumsum().searchsorted(marks)]]
-
-    def _rescaled(self, image: TrainingImage, rng: np.random.Generator) -> TrainingImage:
-        """Some are shown at another scale, since a narrower camera angle gives wider vessels."""
-        if self.augmentation != "strong" or rng.random() >= 0.35:
-            return image
-        low, high = np.log(self.diameters) + np.log((0.9, 1.4))
-        return image.zoomed(np.exp(rng.uniform(low, high)) / image.diameter)
-
-    def _varied(self, image: TrainingImage, rng: np.random.Generator) -> TrainingImage:
-        if self.narrowest < 1:
-            image = narrowed(image, self.narrowest, rng)
-        has_disc = DISC in image.labels or DISC_CENTRE in image.labels
-        if has_disc and self.augmentation == "strong" and rng.random() < 0.25:
-            image = with_dim_disc(image, rng)
-        return regraded(image, rng) if PICTURE in self.targets else image
 
     def _place(self) -> tuple[int, int]:
         return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)

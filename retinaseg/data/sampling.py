@@ -13,7 +13,7 @@ from torch.utils.data import Dataset
 
 from retinaseg.data.pool import PoolImage
 from retinaseg.data.shelf import Shelved
-from retinaseg.targets import Target
+from retinaseg.targets import EYE, Target
 
 # The eight flips and quarter turns of a square. None of them resamples.
 SYMMETRIES = np.array(
@@ -138,9 +138,12 @@ class Batches(Dataset[Batch]):
 
 
 def _label(window: Window, target: Target) -> np.ndarray:
-    if target not in window.image.labels:
+    level, upward = window.matrix[0, :2]
+    # An eye on its side is neither left nor right.
+    if target not in window.image.labels or (target == EYE and abs(level) < 1.5 * abs(upward)):
         return np.zeros((window.size, window.size, target.channels + 1), np.uint8)
-    return window.cut(window.image.labels[target], cv2.INTER_LINEAR)
+    planes = window.cut(window.image.labels[target], cv2.INTER_LINEAR)
+    return planes[..., [1, 0, 2]] if target == EYE and level < 0 else planes
 
 
 def _stacked(arrays: list[np.ndarray]) -> Tensor:

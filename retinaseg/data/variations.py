@@ -1,6 +1,6 @@
 """Training images made into other fields, other discs and other grades, with labels to match."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -8,10 +8,45 @@ from numpy.random import Generator
 
 from retinaseg.data import degrade, impostors
 from retinaseg.data.pool import LabelPlanes, TrainingImage
-from retinaseg.targets import CLARITY, DISC, DISC_CENTRE, OVERALL, PICTURE, Target
+from retinaseg.targets import CLARITY, DISC, DISC_CENTRE, EYE, FOVEA, OVERALL, PICTURE, Target
 
 # A point's heat map has this level at the edge of a typical disc.
 HEAT_AT_DISC_EDGE = 10
+# Whether a field is centred on the disc or on the macula, this share of its width holds no fovea.
+NASAL_SHARE = 0.38
+
+
+@dataclass(frozen=True)
+class Variations:
+    """Those that suit the targets. `diameters` is the range of the network's scale."""
+
+    targets: tuple[Target, ...]
+    is_strong: bool
+    diameters: tuple[float, float]
+    narrowest: float
+
+    def of(self, image: TrainingImage, rng: Generator, rescales: bool) -> TrainingImage:
+        if rescales and self.is_strong and rng.random() < 0.35:
+            # A narrower camera angle gives wider vessels.
+            low, high = np.log(self.diameters) + np.log((0.9, 1.4))
+            image = image.zoomed(np.exp(rng.uniform(low, high)) / image.diameter)
+        if FOVEA in self.targets and FOVEA not in image.labels and EYE in image.labels:
+            image = without_nasal_fovea(image)
+        if self.narrowest < 1:
+            image = narrowed(image, self.narrowest, rng)
+        has_disc = DISC in image.labels or DISC_CENTRE in image.labels
+        if has_disc and self.is_strong and rng.random() < 0.25:
+            image = with_dim_disc(image, rng)
+        return regraded(image, rng) if PICTURE in self.targets else image
+
+
+def without_nasal_fovea(image: TrainingImage) -> TrainingImage:
+    """All that the eye's side says about the fovea. Without it, nasal shadows are taken for one."""
+    is_left, weight = image.labels[EYE].channels[0].any(), image.region.copy()
+    towards_fovea = weight if is_left else weight[:, ::-1]
+    towards_fovea[:, round(NASAL_SHARE * weight.shape[1]) :] = 0
+    nowhere = LabelPlanes([np.zeros_like(weight)], weight)
+    return replace(image, labels=image.labels | {FOVEA: nowhere})
 
 
 def narrowed(image: TrainingImage, narrowest: float, rng: Generator) -> TrainingImage:

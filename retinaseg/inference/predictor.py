@@ -14,7 +14,7 @@ from retinaseg.inference.findings import Finding, Findings, read_outputs
 from retinaseg.inference.result import Prepared, Segmentation
 from retinaseg.inference.settings import Settings
 from retinaseg.networks import Network
-from retinaseg.targets import VESSELS, Target, channel_slices
+from retinaseg.targets import EYE, VESSELS, Target, channel_slices
 
 
 def probabilities(
@@ -22,19 +22,19 @@ def probabilities(
 ) -> Tensor:
     """Images (N, C, H, W) to probabilities (N, the targets' channels, H, W)."""
 
-    def once(inputs: Tensor) -> Tensor:
-        logits = network(inputs)
-        parts = [
-            logits[:, channels].softmax(1) if target.classes else logits[:, channels].sigmoid()
-            for target, channels in channel_slices(targets).items()
-        ]
+    def once(inputs: Tensor, is_mirrored: bool = False) -> Tensor:
+        logits, parts = network(inputs), []
+        for target, channels in channel_slices(targets).items():
+            own = logits[:, channels]
+            own = own.flip(1) if is_mirrored and target == EYE else own
+            parts.append(own.softmax(1) if target.classes else own.sigmoid())
         return torch.cat(parts, 1)
 
     total = once(images)
     if not flips:
         return total
     for axes in ((-1,), (-2,), (-1, -2)):
-        total = total + once(images.flip(axes)).flip(axes)
+        total = total + once(images.flip(axes), -1 in axes).flip(axes)
     return total / 4
 
 

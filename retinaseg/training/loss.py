@@ -38,6 +38,7 @@ class Loss:
         penalty: λ, on the sum of the squared kernel weights.
         centreline: The missed share of a mask's centreline, a topology term.
         background: The weight of pixels in the first of a map's classes.
+        grades: The weight of a grade's loss, which is far larger than a small map's.
         summed: Sum over the pixels in place of the means, as D-Net's eq. 8 does.
     """
 
@@ -46,6 +47,7 @@ class Loss:
     penalty: NonNegativeFloat = NonNegativeFloat(0)
     centreline: NonNegativeFloat = NonNegativeFloat(0)
     background: NonNegativeFloat = NonNegativeFloat(1)
+    grades: NonNegativeFloat = NonNegativeFloat(1)
     summed: bool = False
 
     def __call__(
@@ -93,7 +95,8 @@ class Loss:
         """An image's logits are the mean of its pixels', as in inference."""
         areas = weight.sum((2, 3))
         found, true = ((weight * each).sum((2, 3)) / areas.clamp(min=1) for each in (logits, label))
-        return -(true * found.log_softmax(1)).sum() / areas.count_nonzero().clamp(min=1)
+        loss = -(true * found.log_softmax(1)).sum() / areas.count_nonzero().clamp(min=1)
+        return self.grades * loss
 
 
 @dataclass
