@@ -50,7 +50,7 @@ class Model:
         weights = self.weights
         if self.form:
             return in_form(weights, self.form, engine)
-        return Predictor(weights.network, weights.targets, weights.settings, engine)
+        return Predictor(weights.network, weights.targets, weights.settings, engine, weights.ranges)
 
     def choices(self) -> dict[str, Any]:
         """What options can change about the results of one file of weights."""

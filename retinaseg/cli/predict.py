@@ -13,7 +13,6 @@ from retinaseg.cohort.job import DEFAULT_OUTPUTS, Job, Output
 from retinaseg.cohort.listing import find_photos
 from retinaseg.cohort.pipeline import begin
 from retinaseg.cohort.summaries import finish
-from retinaseg.training.ranks import engine_of
 
 
 class Predict(WeightsCommand):
@@ -39,13 +38,13 @@ class Predict(WeightsCommand):
         self.source = self.ckpt_path or "default"
         self.team = self.open_team(self.source)
         options.data = None
-        self.start()
+        engine = self.start(options.batch_size)
         chosen = {
             name: options[name]
             for name in ("pixel_size_um", "min_quality", "accept_all", "overwrite")
         }
         job = Job.asked(Path(options.out), self.team.targets, options.save, **chosen)
-        self.model = PredictionModule(self.team, job, engine_of(self.trainer, options.batch_size))
+        self.model = PredictionModule(self.team, job, engine)
 
     def predict(self, model: PredictionModule) -> None:
         if leads := self.trainer.is_global_zero:

@@ -10,10 +10,11 @@ from retinaseg.errors import UserError
 from retinaseg.evaluation.plots import error_picture
 from retinaseg.evaluation.tally import Tally
 from retinaseg.imaging.likeness import Gallery
+from retinaseg.inference.engine import Engine
 from retinaseg.inference.findings import Findings
 from retinaseg.targets import VESSELS
 from retinaseg.team import Finder, Team
-from retinaseg.training.ranks import engine_of, gather
+from retinaseg.training.ranks import gather
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,9 @@ class ScoringModule(LightningModule):
     After a bad file, or one that the weights saw, images are only read, to name every such file.
     """
 
-    def __init__(self, team: Team, allows_seen: bool) -> None:
+    def __init__(self, team: Team, engine: Engine, allows_seen: bool) -> None:
         super().__init__()
+        self.engine = engine
         self.team, self.allows_seen = team, allows_seen
         self.names = [target.name for target in team.named.weights.targets]
         # Then what trained the weights is passed over, and what tuned them is scored.
@@ -39,7 +41,7 @@ class ScoringModule(LightningModule):
         self.errors: list[str] = []
 
     def on_test_start(self) -> None:
-        self.finder = Finder(self.team, engine_of(self.trainer))
+        self.finder = Finder(self.team, self.engine)
         models = [self.team.named] if self.is_validating else self.team.needed_for(self.names)
         used = [model.weights for model in models]
         roles = ["training"] if self.is_validating else ["training", "validation"]

@@ -40,9 +40,9 @@ class Test(WeightsCommand):
         self.opened, self.main = team.named, team.main
         weights = self.opened.weights
         self._complete_data(weights.data)
-        self.start()
+        engine = self.start()
         self.datamodule.targets = weights.targets
-        self.model = ScoringModule(team, self.options.allow_seen)
+        self.model = ScoringModule(team, engine, self.options.allow_seen)
 
     def _latest(self) -> Path:
         for config in self.configs:
@@ -94,7 +94,7 @@ class Test(WeightsCommand):
             "threshold_source": settings.sources["threshold"],
             "flips": settings.flips,
             "form": self.opened.form,
-            "precision": self.trainer.precision,
+            "precision": model.engine.precision(weights.ranges),
             "seen_in_training": model.seen,
             "style": self.main.style,
             "inference": self.opened.settings_with_sources(),

@@ -7,7 +7,9 @@ from lightning.pytorch.cli import LightningArgumentParser
 from retinaseg.cas.predictor import Form
 from retinaseg.cli.trainer_command import TrainerCommand
 from retinaseg.errors import UserError
+from retinaseg.inference.engine import Engine
 from retinaseg.team import Team
+from retinaseg.training.ranks import engine_of
 
 
 class WeightsCommand(TrainerCommand):
@@ -39,9 +41,11 @@ class WeightsCommand(TrainerCommand):
         chosen = {name: options[name] for name in ("threshold", "flips", "form", "style")}
         return Team.open(source, options.anatomy, **chosen)
 
-    def start(self) -> None:
+    def start(self, batch_size: int = 1) -> Engine:
         """Build the Trainer alone: a config's model and callbacks are for `fit`, and never made."""
+        is_free = self.options.trainer.precision is None
         self.options.model = self.options.trainer.callbacks = None
         self.options.optimizer = self.options.lr_scheduler = None
         self.datamodule = self.instantiate_options().data
         self.trainer = self.make_trainer([], logger=False, enable_checkpointing=False)
+        return engine_of(self.trainer, batch_size, integers=is_free)

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from retinaseg.errors import UserError
-from retinaseg.inference.precision import PRECISIONS, default_device, fastest_dtype
+from retinaseg.inference.integers import IntegerNetwork, Ranges, has_integers
+from retinaseg.inference.precision import INT8, PRECISIONS, default_device, fastest_dtype
 from retinaseg.networks.base import ConvNorm
 
 Module = TypeVar("Module", bound=nn.Module)
@@ -32,11 +33,15 @@ def fold_norms(network: Module) -> Module:
 
 @dataclass(frozen=True)
 class Engine:
-    """`batch_size` is the most photographs that go through a network together."""
+    """`batch_size` is the most photographs that go through a network together.
+
+    With `integers`, weights that come with their ranges run in int8 where the device can.
+    """
 
     device: torch.device
     dtype: torch.dtype
     batch_size: int = 1
+    integers: bool = False
 
     def __post_init__(self) -> None:
         if self.batch_size < 1:
@@ -52,25 +57,32 @@ class Engine:
             raise UserError(
                 f"There is no device '{device}' here. Give 'cpu', or a GPU such as 'cuda:0'."
             ) from None
-        return cls(chosen, fastest_dtype(chosen), batch_size)
+        return cls(chosen, fastest_dtype(chosen), batch_size, integers=True)
 
-    @property
-    def precision(self) -> str:
-        return PRECISIONS[self.dtype]
+    def precision(self, ranges: Ranges | None) -> str:
+        return (
+            INT8
+            if self.integers and ranges and has_integers(self.device)
+            else PRECISIONS[self.dtype]
+        )
 
     @property
     def is_fragile(self) -> bool:
         """Apple's MPS is safe only from one thread, and not in channels-last."""
         return self.device.type == "mps"
 
-    def ready(self, network: nn.Module) -> Logits:
+    def ready(self, network: nn.Module, ranges: Ranges | None = None) -> Logits:
         layout = torch.contiguous_format if self.is_fragile else torch.channels_last
-        folded = fold_norms(network).to(self.device, self.dtype, memory_format=layout)  # type: ignore[call-overload]
+        folded, dtype = fold_norms(network), self.dtype
+        if ranges and self.precision(ranges) == INT8:
+            folded, dtype = IntegerNetwork(folded, ranges), torch.float32
+        else:
+            folded = folded.to(self.device, dtype, memory_format=layout)  # type: ignore[call-overload]
 
         def logits(images: Tensor) -> Tensor:
             # The weights are already in their final type; a Trainer's autocast has nothing to add.
             with torch.inference_mode(), torch.autocast(self.device.type, enabled=False):
-                inputs = images.to(self.device, self.dtype).contiguous(memory_format=layout)
+                inputs = images.to(self.device, dtype).contiguous(memory_format=layout)
                 return folded(inputs).float()
 
         return logits

@@ -6,6 +6,7 @@ import torch
 
 # Each format, by Lightning's name for training in it.
 PRECISIONS = {torch.bfloat16: "bf16-mixed", torch.float16: "16-mixed", torch.float32: "32-true"}
+INT8 = "int8"
 
 
 @cache

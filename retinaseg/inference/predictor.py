@@ -11,10 +11,15 @@ from retinaseg.errors import UserError
 from retinaseg.imaging.photograph import ImageSource, Photograph
 from retinaseg.inference.engine import Engine, Logits
 from retinaseg.inference.findings import Finding, Findings, read_outputs
+from retinaseg.inference.integers import Ranges
 from retinaseg.inference.result import Prepared, Segmentation
 from retinaseg.inference.settings import Settings
 from retinaseg.networks import Network
 from retinaseg.targets import EYE, VESSELS, Target, channel_slices
+
+
+def _joined(tensors: list[Tensor], axis: int) -> Tensor:
+    return torch.cat(tensors, axis) if tensors[1:] else tensors[0]
 
 
 def probabilities(
@@ -28,7 +33,7 @@ def probabilities(
             own = logits[:, channels]
             own = own.flip(1) if is_mirrored and target == EYE else own
             parts.append(own.softmax(1) if target.classes else own.sigmoid())
-        return torch.cat(parts, 1)
+        return _joined(parts, 1)
 
     total = once(images)
     if not flips:
@@ -42,10 +47,15 @@ class Predictor:
     """A network on an engine, with the scale, flips and threshold that turn it into findings."""
 
     def __init__(
-        self, network: Network, targets: Sequence[Target], settings: Settings, engine: Engine
+        self,
+        network: Network,
+        targets: Sequence[Target],
+        settings: Settings,
+        engine: Engine,
+        ranges: Ranges | None = None,
     ) -> None:
         self.targets, self.settings, self.engine = tuple(targets), settings, engine
-        self.logits = engine.ready(network)
+        self.logits = engine.ready(network, ranges)
 
     def segment(self, image: ImageSource) -> Segmentation:
         """Find the vessels in an image file, or in a grey, RGB or RGBA array."""
@@ -68,7 +78,7 @@ class Predictor:
             by_shape[prepared.batch.shape].append(index)
         planes: dict[int, np.ndarray] = {}
         for indices in by_shape.values():
-            images = torch.cat([torch.from_numpy(batch[index].batch) for index in indices])
+            images = _joined([torch.from_numpy(batch[index].batch) for index in indices], 0)
             found = probabilities(self.logits, self.targets, self.settings.flips, images)
             planes.update(zip(indices, found.cpu().numpy(), strict=True))
         threshold, least_piece = self.settings.threshold, self.settings.least_piece

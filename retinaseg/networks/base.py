@@ -12,6 +12,8 @@ class Network(nn.Module):
 
     # False for a bundle of networks, which one forward pass neither trains nor exports.
     is_single = True
+    # True if all its arithmetic is in ConvNorms and a `head`, and no `plus` is read again.
+    runs_in_integers = False
     # The datasets whose way of labelling has an output layer of its own.
     styles: tuple[str, ...] = ()
 

@@ -44,6 +44,8 @@ class Compact(Network):
         styles: Datasets that each get an output layer of their own. Their mean is the shared one.
     """
 
+    runs_in_integers = True
+
     def __init__(
         self,
         in_channels: int = 4,

@@ -45,6 +45,8 @@ class ResNet(Network):
         encoder: A ResNet-18 .safetensors file to start the blocks from.
     """
 
+    runs_in_integers = True
+
     def __init__(
         self,
         in_channels: int = 3,
@@ -97,7 +99,9 @@ class ResNet(Network):
     def forward(self, images: Tensor) -> Tensor:
         padded = pad_to_multiple(images, self.stride)
         levels = [self.stem(padded)]
-        features = F.max_pool2d(levels[0], 3, 2, 1)
+        # torch cannot pool the bytes of an int8 network as they are.
+        features = levels[0] if levels[0].is_floating_point() else levels[0].float()
+        features = F.max_pool2d(features, 3, 2, 1).to(levels[0].dtype)
         for index, block in enumerate(self.blocks):
             features = block(features)
             levels[1 + index // 2 :] = [features]

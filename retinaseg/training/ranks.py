@@ -10,10 +10,10 @@ from retinaseg.inference.engine import Engine
 Item = TypeVar("Item")
 
 
-def engine_of(trainer: Trainer, batch_size: int = 1) -> Engine:
+def engine_of(trainer: Trainer, batch_size: int = 1, integers: bool = False) -> Engine:
     dtypes = {"bf16": torch.bfloat16, "16": torch.float16}
     dtype = dtypes.get(trainer.precision.partition("-")[0], torch.float32)
-    return Engine(trainer.strategy.root_device, dtype, batch_size)
+    return Engine(trainer.strategy.root_device, dtype, batch_size, integers)
 
 
 def gather(items: list[Item]) -> list[Item]:

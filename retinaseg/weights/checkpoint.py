@@ -4,6 +4,7 @@ import hashlib
 import io
 import os
 import warnings
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ import torch
 
 from retinaseg.errors import UserError
 from retinaseg.imaging.files import replacing
+from retinaseg.imaging.photograph import ImageSource
+from retinaseg.inference.integers import Ranges, measure_ranges
+from retinaseg.inference.result import prepare
 from retinaseg.inference.settings import FROM_AN_OPTION, Settings
 from retinaseg.networks import REGISTRY, Network
 from retinaseg.targets import VESSELS, Target
@@ -31,7 +35,7 @@ class Weights:
     pixels of every image that trained or tuned it to "training" or "validation", and `signatures`
     maps the same to what recognises a lossy copy.
     `unfinished` names the stage in which a run of several stages stands. `sha256` is of the file
-    that was opened.
+    that was opened. With `ranges`, the network can run in int8.
     """
 
     network: Network
@@ -42,6 +46,14 @@ class Weights:
     signatures: dict[str, str] = field(default_factory=dict)
     unfinished: str | None = None
     sha256: str | None = None
+    ranges: Ranges | None = None
+
+    def calibrated(self, photographs: Iterable[ImageSource]) -> "Weights":
+        """With the ranges that the network's layers reach on these photographs."""
+        if not self.network.runs_in_integers:
+            raise UserError("Only Compact and ResNet networks run in int8. Leave out --calibrate.")
+        batches = (torch.from_numpy(prepare(each, self.settings).batch) for each in photographs)
+        return replace(self, ranges=measure_ranges(self.network, batches))
 
     def overridden(self, threshold: float | None = None, flips: bool | None = None) -> "Weights":
         """With each explicit option in place of the stored setting."""
@@ -67,6 +79,7 @@ class Weights:
             "seen": self.seen,
             "signatures": self.signatures,
             "unfinished": self.unfinished,
+            "ranges": self.ranges,
         }
 
 
@@ -107,7 +120,13 @@ def load_weights(source: str | os.PathLike[str]) -> Weights:
         settings = Settings(**spec["settings"])
         targets = tuple(Target(**target) for target in spec["targets"])
         weights = Weights(
-            network, settings, targets, spec["data"], spec["seen"], spec["signatures"]
+            network,
+            settings,
+            targets,
+            spec["data"],
+            spec["seen"],
+            spec["signatures"],
+            ranges=spec.get("ranges"),
         )
     except (KeyError, TypeError, RuntimeError) as error:
         if spec.get("architecture") == "own":

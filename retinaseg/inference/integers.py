@@ -1,0 +1,97 @@
+"""Networks in 8-bit integers, through the oneDNN operators that torch brings for x86 CPUs."""
+
+import copy
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from retinaseg.networks.base import ConvNorm, doubled_to
+
+# By layer, the least and greatest value of its "input", its "output" and any "plus".
+Ranges = dict[str, dict[str, list[float]]]
+# A CPU without VNNI sums pairs of products in 16 bits, where larger weights would overflow.
+# With these, every CPU gives the same answer.
+GREATEST_WEIGHT = 64
+ONEDNN = torch.ops.onednn
+
+
+def has_integers(device: torch.device) -> bool:
+    return device.type == "cpu" and torch.cpu._is_avx2_supported()
+
+
+def _layers(network: nn.Module) -> Iterator[tuple[str, nn.Module]]:
+    """Only a network whose every sum is in one of these can run in integers."""
+    named = network.named_modules()
+    return ((name, each) for name, each in named if isinstance(each, ConvNorm) or name == "head")
+
+
+def measure_ranges(network: nn.Module, batches: Iterable[Tensor]) -> Ranges:
+    network = copy.deepcopy(network).float().eval()
+    ranges: Ranges = {}
+
+    def note(name: str, layer: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> None:
+        own = ranges.setdefault(name, {})
+        for role, values in zip(("output", "input", "plus"), (output, *inputs), strict=False):
+            if values is not None:
+                low, high = own.get(role, (0, 0))
+                own[role] = [min(low, values.amin().item()), max(high, values.amax().item())]
+
+    for name, layer in _layers(network):
+        layer.register_forward_hook(partial(note, name))
+    with torch.inference_mode():
+        for batch in batches:
+            network(batch)
+    return ranges
+
+
+def _coding(low: float, high: float) -> tuple[float, int]:
+    """The value of one step, and the byte that stands for 0."""
+    step = (high - low) / 255 or 1
+    return step, round(-low / step)
+
+
+class IntegerLayer(nn.Module):
+    """A folded ConvNorm from bytes to bytes, written over `plus`; or the head, to floats."""
+
+    def __init__(self, layer: nn.Module, codings: dict[str, tuple[float, int]]) -> None:
+        super().__init__()
+        convolution, _, activation = layer if isinstance(layer, ConvNorm) else (layer, None, None)
+        assert isinstance(convolution, nn.Conv2d)
+        self.activation = ("relu" if isinstance(activation, nn.ReLU) else "none", [], "")
+        self.output = (*codings["output"], None) if activation else (1.0, 0, torch.float32)
+        self.plus = codings.get("plus", ())
+        steps = convolution.weight.abs().amax((1, 2, 3)).clamp(min=1e-12) / GREATEST_WEIGHT
+        weight = (convolution.weight / steps[:, None, None, None]).round().to(torch.int8)
+        self.geometry = (convolution.stride, convolution.padding, convolution.dilation, 1)
+        packed = ONEDNN.qconv_prepack(weight.contiguous(), steps, *codings["input"], *self.geometry)
+        self.kernel = (*codings["input"], packed, steps, torch.zeros(len(steps), dtype=torch.long))
+        self.bias = convolution.bias
+
+    def forward(self, features: Tensor, plus: Tensor | None = None) -> Tensor:
+        if features.dtype == torch.int8:
+            features = features.view(torch.uint8) ^ 128
+        rest = (self.bias, *self.geometry, *self.output)
+        if plus is None:
+            return ONEDNN.qconv2d_pointwise(features, *self.kernel, *rest, *self.activation)
+        summed = (*self.plus, "sum", None, *self.activation)
+        features = doubled_to(plus, features)
+        return ONEDNN.qconv2d_pointwise.binary(features, *self.kernel, plus, *rest, *summed)
+
+
+class IntegerNetwork(nn.Module):
+    """Takes over a network with folded norms. Floats go in and come out."""
+
+    def __init__(self, folded: nn.Module, ranges: Ranges) -> None:
+        super().__init__()
+        first = next(iter(ranges))
+        self.network, self.step = folded, max(map(abs, ranges[first]["input"])) / 127 or 1
+        for name, layer in [*_layers(folded)]:
+            codings = {role: _coding(*each) for role, each in ranges[name].items()}
+            codings |= {"input": (self.step, 128)} if name == first else {}
+            folded.set_submodule(name, IntegerLayer(layer, codings))
+
+    def forward(self, images: Tensor) -> Tensor:
+        # Signed up to the first layer, since the network pads with zeros.
+        return self.network((images * (1 / self.step)).round_().clamp_(-127, 127).to(torch.int8))
