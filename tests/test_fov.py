@@ -70,3 +70,16 @@ def test_real_fields_of_view(name):
 def test_a_veil_over_the_whole_frame(retina, veil):
     veiled = (retina / 4 + veil).astype(np.uint8)
     assert iou(estimate_fov(veiled).mask(), estimate_fov(retina).mask()) > 0.98
+
+
+@pytest.mark.parametrize("degrees", [0, 4, 15, 45, 80])
+def test_a_cut_field_keeps_its_cuts_when_turned(retina, degrees):
+    shown = estimate_fov(retina).mask().astype(np.uint8)
+    shown[:110] = shown[-110:] = 0
+    turn = cv2.getRotationMatrix2D((353, 353), degrees, 1)
+    image, shown = (
+        cv2.warpAffine(each, turn, (706, 706)) for each in (retina * shown[..., None], shown)
+    )
+    fov = estimate_fov(image)
+    assert iou(fov.mask(), shown > 0) > 0.985
+    assert fov.diameter == pytest.approx(estimate_fov(retina).diameter, rel=0.01)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, depth_first_order
 
+from retinaseg.anatomy.canvas import Canvas, solid
 from retinaseg.anatomy.curves import Curves
 from retinaseg.anatomy.thinning import thinned
 
@@ -67,6 +68,23 @@ class Centreline:
     @cached_property
     def segments(self) -> Curves:
         return Curves(self.points[self.path], self.segment)
+
+
+@dataclass(frozen=True)
+class ThinnedMask:
+    """A mask of the frame, brought to the canvas and thinned when first asked."""
+
+    mask: np.ndarray
+    canvas: Canvas
+
+    @cached_property
+    def coverage(self) -> np.ndarray:
+        """From 0 to 255."""
+        return self.canvas.view.share(self.mask)
+
+    @cached_property
+    def line(self) -> Centreline:
+        return Centreline.of(solid(self.coverage))
 
 
 def _links(pixels: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:

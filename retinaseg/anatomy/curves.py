@@ -91,5 +91,5 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 def at(plane: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The nearest pixels' values."""
-    rows = np.rint(points.imag).astype(int).clip(0, plane.shape[0] - 1)
-    return plane[rows, np.rint(points.real).astype(int).clip(0, plane.shape[1] - 1)]
+    places = (np.rint(points.imag).astype(int), np.rint(points.real).astype(int))
+    return plane.ravel()[np.ravel_multi_index(places, plane.shape, mode="clip")]

@@ -7,6 +7,7 @@ import numpy as np
 
 from retinaseg.anatomy.canvas import DIAMETER, Canvas
 from retinaseg.anatomy.curves import at
+from retinaseg.imaging.circles import fit_circle
 from retinaseg.inference.findings import SavedMask
 from retinaseg.inference.result import Segmentation
 
@@ -57,8 +58,7 @@ class Disc:
             # The outline runs through the outermost pixels' centres, inside the true edge.
             return cls(centre, 2 * np.sqrt(moments["m00"] / np.pi) + 0.9, outline)
         # The circle that fits the part in view.
-        terms = np.column_stack([2 * free.real, 2 * free.imag, np.ones(len(free))])
-        centre = complex(*np.linalg.lstsq(terms, abs(free) ** 2)[0][:2])
+        centre = complex(*fit_circle(np.column_stack([free.real, free.imag]))[0])
         is_in_view = at(canvas.depth, np.array(centre)) > 1
         return cls(centre, 2 * abs(free - centre).mean() + 0.9, outline) if is_in_view else None
 
@@ -69,9 +69,9 @@ class Disc:
         inner, outer = (self.radius_at(distance) ** 2 for distance in zone)
         return (squares >= inner) & (squares < outer) & canvas.inside.view(bool)
 
-    def share_in_view(self, canvas: Canvas, zone: tuple[float, float]) -> float:
+    def share_in_view(self, ring: np.ndarray, zone: tuple[float, float]) -> float:
         inner, outer = map(self.radius_at, zone)
-        return min(1, np.count_nonzero(self.ring(canvas, zone)) / np.pi / (outer**2 - inner**2))
+        return min(1, np.count_nonzero(ring) / np.pi / (outer**2 - inner**2))
 
     def radius_at(self, distance: float) -> float:
         return float((0.5 + distance) * self.diameter)

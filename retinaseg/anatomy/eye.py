@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from retinaseg.anatomy.canvas import DIAMETER, Canvas, solid
-from retinaseg.anatomy.centreline import Centreline
+from retinaseg.anatomy.canvas import DIAMETER, Canvas
+from retinaseg.anatomy.centreline import ThinnedMask
 from retinaseg.anatomy.curves import at
 from retinaseg.anatomy.disc import Disc
 from retinaseg.anatomy.tracing import Tree
@@ -22,26 +22,6 @@ KINDS: tuple[Kind, ...] = ("vessel", "artery", "vein")
 RIM = 8
 
 
-@dataclass(frozen=True)
-class Vessels:
-    """All vessels, or one kind, on the canvas. `coverage` runs from 0 to 255."""
-
-    eye: "Eye"
-    coverage: np.ndarray
-
-    @cached_property
-    def line(self) -> Centreline:
-        return Centreline.of(solid(self.coverage))
-
-    @cached_property
-    def tree(self) -> Tree:
-        """Outside the disc, where vessels pile up, and clear of the rim."""
-        points, disc = self.line.points, self.eye.disc
-        kept = at(self.eye.canvas.depth, points) > RIM
-        kept &= abs(points - disc.centre) > disc.radius_at(0.05) if disc else True
-        return Tree.trace(self.line.only(kept), self.coverage)
-
-
 @dataclass
 class Eye:
     """`found` holds each target's finding by name. The rest is what a user says about it."""
@@ -51,7 +31,8 @@ class Eye:
     pixel_size_um: float | None = None
     min_quality: float | None = None
     side: str | None = None
-    _vessels: dict[Kind, Vessels] = field(default_factory=dict)
+    _vessels: dict[Kind, ThinnedMask] = field(default_factory=dict, init=False)
+    _trees: dict[Kind, Tree] = field(default_factory=dict, init=False)
 
     @cached_property
     def canvas(self) -> Canvas:
@@ -76,11 +57,24 @@ class Eye:
         codes = self.found[ARTERY_VEIN.name].codes[::2, ::2]
         return bool(np.any((codes == ARTERY) | (codes == VEIN)))
 
-    def vessels(self, kind: Kind = "vessel") -> Vessels:
+    def vessels(self, kind: Kind = "vessel") -> ThinnedMask:
         if kind not in self._vessels:
-            if kind == "vessel":
-                mask = self.found[VESSELS.name].mask
-            else:
-                mask = self.found[ARTERY_VEIN.name].of_kind(ARTERY if kind == "artery" else VEIN)
-            self._vessels[kind] = Vessels(self, self.canvas.view.share(mask))
+            self._vessels[kind] = self._thinned(kind)
         return self._vessels[kind]
+
+    def _thinned(self, kind: Kind) -> ThinnedMask:
+        named: Any = self.found.get(ARTERY_VEIN.name)
+        if kind != "vessel":
+            return ThinnedMask(named.of_kind(ARTERY if kind == "artery" else VEIN), self.canvas)
+        mask = self.found[VESSELS.name].mask
+        return named.source if named and named.is_of(mask) else ThinnedMask(mask, self.canvas)
+
+    def tree(self, kind: Kind = "vessel") -> Tree:
+        """Outside the disc, where vessels pile up, and clear of the rim."""
+        if kind not in self._trees:
+            vessels, disc = self.vessels(kind), self.disc
+            points = vessels.line.points
+            kept = at(self.canvas.depth, points) > RIM
+            kept &= abs(points - disc.centre) > disc.radius_at(0.05) if disc else True
+            self._trees[kind] = Tree.trace(vessels.line.only(kept), vessels.coverage)
+        return self._trees[kind]

@@ -1,6 +1,7 @@
 """Where a centreline's segments meet: forks, and crossings that a vessel runs through."""
 
 import cmath
+import math
 from dataclasses import dataclass, field
 from itertools import combinations
 
@@ -29,9 +30,11 @@ class Arm:
 
     def straightness(self, other: "Arm") -> float:
         """The cosine of the sharpest turn on the way in by this arm and out by the other."""
+        inward, outward = -self.direction.conjugate(), other.direction
         across = other.anchor - self.anchor
-        ways = (-self.direction, across or other.direction, other.direction)
-        return min(cmath.cos(cmath.phase(a * b.conjugate())).real for a, b in combinations(ways, 2))
+        across = across / abs(across) if across else outward
+        turns = (inward * across, inward * outward, across.conjugate() * outward)
+        return min(turns[0].real, turns[1].real, turns[2].real)
 
 
 @dataclass
@@ -52,7 +55,7 @@ class Junction:
     def fork_angle(self) -> float:
         """Between the two arms that lie closest, in degrees."""
         pairs = combinations((arm.direction for arm in self.arms), 2)
-        return float(np.degrees(min(abs(cmath.phase(a * b.conjugate())) for a, b in pairs)))
+        return math.degrees(min(abs(cmath.phase(a * b.conjugate())) for a, b in pairs))
 
 
 def find_junctions(line: Centreline) -> list[Junction]:
@@ -65,8 +68,8 @@ def find_junctions(line: Centreline) -> list[Junction]:
         knots.merge(one, other)
     junctions = {}
     for pixels in map(sorted, knots.subsets()):
-        position, radius = complex(line.points[pixels].mean()), float(line.radii[pixels].max())
-        junctions[knots[pixels[0]]] = Junction(position, radius, [])
+        position = sum(map(line.points.item, pixels)) / len(pixels)
+        junctions[knots[pixels[0]]] = Junction(position, max(map(line.radii.item, pixels)), [])
     for segment in np.flatnonzero(is_inner).tolist():
         junctions[knots[ends[0, segment]]].bridges.append(segment)
     for arm in _arms(line, is_joint & ~is_inner):

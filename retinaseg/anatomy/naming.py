@@ -9,8 +9,8 @@ from scipy.sparse import coo_array, diags_array
 from scipy.sparse.csgraph import laplacian
 from scipy.sparse.linalg import spsolve
 
-from retinaseg.anatomy.canvas import Canvas, solid
-from retinaseg.anatomy.centreline import Centreline
+from retinaseg.anatomy.canvas import Canvas
+from retinaseg.anatomy.centreline import Centreline, ThinnedMask
 from retinaseg.anatomy.curves import at
 from retinaseg.anatomy.junctions import Junction, find_junctions
 from retinaseg.imaging.masks import ARTERY, CROSSING, UNNAMED, VEIN, nearest
@@ -26,9 +26,13 @@ COLOURS = {ARTERY: (255, 0, 0), VEIN: (0, 0, 255), CROSSING: (0, 255, 0), UNNAME
 
 @dataclass(frozen=True)
 class NamedVessels:
-    """`codes` is of the input's size: 0, ARTERY, VEIN, CROSSING or UNNAMED."""
+    """`codes` is of the input's size: 0, ARTERY, VEIN, CROSSING or UNNAMED.
+
+    `source` is the mask that was named, whose centreline the measures need too.
+    """
 
     codes: np.ndarray
+    source: ThinnedMask | None = None
 
     @property
     def mask(self) -> np.ndarray:
@@ -47,9 +51,12 @@ class NamedVessels:
         palette[[*COLOURS], 0] = [*COLOURS.values()]
         return cv2.applyColorMap(self.codes, palette)
 
+    def is_of(self, mask: np.ndarray) -> bool:
+        return self.source is not None and self.source.mask is mask
+
     def fitted_to(self, mask: np.ndarray) -> "NamedVessels":
         """For a mask that was changed: each added pixel takes the nearest name."""
-        if np.array_equal(mask, self.mask):
+        if self.is_of(mask) or np.array_equal(mask, self.mask):
             return self
         names = self.codes[self.mask][nearest(self.mask)] if self.mask.any() else np.uint8(UNNAMED)
         return NamedVessels(names * mask)
@@ -60,7 +67,7 @@ def name_vessels(mask: np.ndarray, found: ClassMap) -> NamedVessels:
     _, artery, vein = found.view_probabilities
     odds = np.log((artery + 1e-7) / (vein + 1e-7)).clip(-MOST_EVIDENCE, MOST_EVIDENCE)
     evidence = resize(odds, canvas.view.shape, cv2.INTER_LINEAR)
-    line = Centreline.of(solid(canvas.view.share(mask)))
+    line = (source := ThinnedMask(mask, canvas)).line
     crossings = np.zeros(canvas.view.shape, np.uint8)
     if len(line.path):
         junctions = find_junctions(line)
@@ -75,11 +82,11 @@ def name_vessels(mask: np.ndarray, found: ClassMap) -> NamedVessels:
     box, size = canvas.fov.box, canvas.view.box_shape[::-1]
     # In 8 bits, since the frame may be large.
     leaning = cv2.resize(cv2.convertScaleAbs(evidence.clip(-2, 2), alpha=60, beta=128), size)
-    named = np.where(leaning > 127, np.uint8(ARTERY), np.uint8(VEIN))
+    named = cv2.LUT(leaning, np.repeat(np.array([VEIN, ARTERY], np.uint8), 128))
     named[cv2.resize(crossings, size) > 127] = CROSSING
     codes = np.zeros(mask.shape, np.uint8)
-    codes[box] = named * mask[box]
-    return NamedVessels(codes)
+    np.multiply(named, mask[box].view(np.uint8), out=codes[box])
+    return NamedVessels(codes, source)
 
 
 def _vote(line: Centreline, junctions: list[Junction], evidence: np.ndarray) -> np.ndarray:

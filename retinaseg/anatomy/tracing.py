@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
 
 import cv2
 import numpy as np
-from scipy.ndimage import map_coordinates
 
 from retinaseg.anatomy.centreline import Centreline
 from retinaseg.anatomy.curves import Curves, at
@@ -14,6 +15,7 @@ from retinaseg.anatomy.junctions import Junction, find_junctions
 # In pixels of the canvas. Wiggles shorter than PERIOD are the outline's noise.
 PERIOD = 15
 WIDEST = 44
+LEAST_CHORD = 20
 
 
 @dataclass(frozen=True)
@@ -44,27 +46,38 @@ class Tree:
         vessels = vessels.smoothed(PERIOD, np.where(is_clear, 1, 0.05))
         return cls(vessels, widths, is_clear, [each for each in junctions if each.forks])
 
+    @cached_property
+    def long_vessels(self) -> Curves | None:
+        """Those whose bends can be measured."""
+        is_long = self.vessels.arcs_and_chords()[1] >= LEAST_CHORD
+        return self.vessels.only(is_long[self.vessels.curve]) if is_long.any() else None
+
     def within(self, region: np.ndarray) -> "Tree":
         kept = at(region, self.vessels.points)
-        forks = [each for each in self.forks if at(region, np.array(each.position))]
+        forks = [*compress(self.forks, at(region, np.array([f.position for f in self.forks])))]
         return Tree(self.vessels.only(kept), self.widths[kept], self.is_clear[kept], forks)
 
     def crossing_a_circle(self, centre: complex, radius: float) -> tuple[np.ndarray, np.ndarray]:
         """The index of a point, and the width around it, wherever a vessel cuts the circle."""
         vessels = self.vessels
         outward = vessels.points - centre
-        is_cut = (abs(outward) < radius) != (abs(outward + vessels.gaps) < radius)
+        is_inside = abs(outward) < radius
+        places = np.flatnonzero((is_inside[:-1] != is_inside[1:]) & (np.diff(vessels.curve) == 0))
         # One that runs along the circle would be counted again and again.
-        is_steep = abs((vessels.tangents * outward.conj()).real) > 0.3 * radius
-        places = np.flatnonzero(is_cut & is_steep)
+        places = places[
+            abs((vessels.tangents[places] * outward[places].conj()).real) > 0.3 * radius
+        ]
         return places, self.widths_around(places, 6)
 
     def widths_around(self, places: np.ndarray, reach: int) -> np.ndarray:
         """The mean width within `reach` points of each place, along its vessel."""
         first, last = (end[self.vessels.curve[places]] for end in self.vessels.ends)
         start, stop = np.maximum(places - reach, first), np.minimum(places + reach, last) + 1
-        sums = np.append(0, self.widths.cumsum())
-        return (sums[stop] - sums[start]) / (stop - start)
+        return (self._summed_widths[stop] - self._summed_widths[start]) / (stop - start)
+
+    @cached_property
+    def _summed_widths(self) -> np.ndarray:
+        return np.append(0, self.widths.cumsum())
 
 
 def _joined(line: Centreline, junctions: list[Junction]) -> Curves:
@@ -97,14 +110,25 @@ def _across(
     reaches = np.where(at(depth, curves.points) < 3.5, 7, WIDEST // 2)
     for reach in np.unique(reaches):
         own, steps = reaches == reach, np.arange(-reach, reach + 1)
-        places = curves.points[own, None] + 1j * curves.tangents[own, None] * steps
-        profile = map_coordinates(coverage, [places.imag, places.real], np.float32, order=1) / 255
+        profile = _sampled(coverage, curves.points[own], 1j * curves.tangents[own], steps)
         # Once the profile has fallen, what rises again is a neighbour.
         for side in (np.s_[:, reach + 1 :], np.s_[:, reach - 1 :: -1]):
             profile[side] = np.minimum.accumulate(profile[side], 1)
         widths[own] = profile.sum(1)
         offsets[own] = profile @ steps / np.maximum(widths[own], 1e-3)
     return offsets, widths
+
+
+def _sampled(
+    coverage: np.ndarray, points: np.ndarray, directions: np.ndarray, steps: np.ndarray
+) -> np.ndarray:
+    """From 0 to 1: a row for each point, and a column for each step in its direction."""
+    places = (points[:, None] + directions[:, None] * steps).astype(np.complex64)
+    pairs = places.view(np.float32).reshape(*places.shape, 2)
+    # OpenCV takes under 2**15 rows at once.
+    parts = np.array_split(pairs, 1 + len(pairs) // 30_000)
+    rows = [cv2.remap(coverage, each, None, cv2.INTER_LINEAR) for each in parts]  # type: ignore[call-overload]
+    return np.vstack(rows) / np.float32(255)
 
 
 def _between_clear_ends(curves: Curves, is_clear: np.ndarray, widths: np.ndarray) -> np.ndarray:

@@ -53,6 +53,10 @@ class VotedSegmentation(Segmentation):
     has_fine_edges: bool
 
     @cached_property
+    def probability(self) -> np.ndarray:
+        return self.view.restore(self.view_probability)
+
+    @cached_property
     def mask(self) -> np.ndarray:
         if not self.has_fine_edges:
             return self.view.restore(self.view_votes) > 0.5

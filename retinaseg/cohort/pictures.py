@@ -27,7 +27,7 @@ def backdrop(photograph: Photograph, is_fundus: bool = True) -> np.ndarray:
     fov = photograph.fov
     # Without the notch, in case it is lettering that touches the rim.
     view, inside = Canvas(fov).view, Canvas(replace(fov, notch=None)).inside
-    picture = cv2.copyTo(view.photograph(photograph.pixels), inside)
+    picture = cv2.copyTo(photograph.shown(view), inside)
     if is_fundus or fov.is_round:
         return picture
     tiny = tuple(max(1, round(side * ILLEGIBLE_SIDE / max(view.shape))) for side in view.shape)

@@ -29,9 +29,9 @@ def objection(findings: Findings, vessels: Segmentation | None) -> str | None:
     photograph = findings.photograph
     if photograph.fov.is_several:
         return "more than one field of view, like two eyes or a montage: give each photograph alone"
-    if _has_ycbcr_black(photograph.pixels):
+    if _has_ycbcr_black(photograph.decoded):
         return "its colours are YCbCr, though the file calls them RGB: export it again"
-    if not np.ptp(photograph.pixels[::4, ::4], (0, 1)).any():
+    if _is_one_colour(photograph.decoded):
         return "blank: the image is all one colour"
     if vessels is None:
         return None
@@ -52,10 +52,15 @@ def _has_ycbcr_black(pixels: np.ndarray) -> bool:
     return int((np.abs(corners - np.array([12, 128, 128])).max(1) <= 12).sum()) > 2
 
 
+def _is_one_colour(pixels: np.ndarray) -> bool:
+    sparse = pixels[::4, ::4]
+    return bool((sparse == sparse[0]).all() and (sparse[0] == sparse[0, 0]).all())
+
+
 def _has_no_detail(photograph: Photograph) -> bool:
     """A network draws vessels on a blur too, so this compares narrow and broad ridges in it."""
     view = View.within(photograph.fov, (256, 256))
-    green = view.photograph(photograph.pixels)[..., 1].astype(np.float32)
+    green = photograph.shown(view)[..., 1].astype(np.float32)
     core = cv2.erode(view.inside(), np.ones((37, 37)), borderValue=(0,)) > 0
     if core.mean() < 0.05:
         return False

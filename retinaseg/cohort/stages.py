@@ -43,10 +43,10 @@ def decode(job: Job, photo: PhotoFile) -> Work | None:
         if not (work.kinds or work.measures):
             return None if record == earlier else work
         if photo.path:
-            pixels, record.sha256 = read_image(photo.path), photo.sha256()
-            work.findings = Findings(Photograph.of(pixels), work.found)
+            photograph, record.sha256 = Photograph.of(photo.path), photo.sha256()
+            work.findings = Findings(photograph, work.found)
             record.fov = work.fov.stored()
-            record.pixels = hashlib.sha256(pixels[::3, ::3].tobytes()).hexdigest()[:32]
+            record.pixels = hashlib.sha256(photograph.decoded[::3].tobytes()).hexdigest()[:32]
         work.found |= read_saved(work)
     except (UnreadableImage, OSError) as error:
         reason = getattr(error, "strerror", None) or str(error)

@@ -49,7 +49,7 @@ class TrainingImage:
             labelled = labelled_region(label, case.region, target)
             weight = region if labelled is case.region else view.share(labelled)
             labels[target] = LabelPlanes(label_planes(label, view, target), weight)
-        photograph = view.photograph(case.photograph.pixels)
+        photograph = case.photograph.shown(view)
         return cls(photograph, view.inside(), labels, region, view.fov.diameter * view.zoom, style)
 
     @property

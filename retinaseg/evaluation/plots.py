@@ -80,7 +80,7 @@ def error_picture(case: Case, mask: np.ndarray, seen: bool = False) -> bytes:
     label, found = ((view.share(each) > 127).view(np.uint8) for each in masks)
     panels = {
         "NOT A TEST IMAGE" if seen else "Photograph": cv2.copyTo(
-            view.photograph(case.photograph.pixels), view.inside()
+            case.photograph.shown(view), view.inside()
         ),
         "Reference": ERROR_COLOURS[3 * label],
         "Result": ERROR_COLOURS[3 * found],

@@ -9,9 +9,11 @@ ANGLES = np.linspace(0, 2 * np.pi, 360, endpoint=False)
 RING = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
 
 
-def fill(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+def fill(shape: tuple[int, ...], *outlines: np.ndarray) -> np.ndarray:
     canvas = np.zeros(shape[:2], np.uint8)
-    return cv2.fillConvexPoly(canvas, np.rint(outline * 16).astype(np.int32), (1,), shift=4)
+    for outline in outlines:
+        cv2.fillConvexPoly(canvas, np.rint(outline * 16).astype(np.int32), (1,), shift=4)
+    return canvas
 
 
 def _outline(region: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -21,7 +23,7 @@ def _outline(region: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return points, points[((points > 0) & (points < np.array(region.shape[::-1]) - 1)).all(1)]
 
 
-def _fit_circle(points: np.ndarray) -> tuple[np.ndarray, float]:
+def fit_circle(points: np.ndarray) -> tuple[np.ndarray, float]:
     terms = np.column_stack([2 * points, np.ones(len(points))])
     solution = np.linalg.lstsq(terms, (points**2).sum(1), rcond=None)[0]
     return solution[:2], math.sqrt(max(solution[2] + solution[:2] @ solution[:2], 0))
@@ -33,11 +35,16 @@ def _best_circle(edge: np.ndarray, tolerance: float) -> tuple[np.ndarray, float,
     def near(centre: np.ndarray, radius: float) -> np.ndarray:
         return np.abs(np.hypot(*(edge - centre).T) - radius) < tolerance
 
-    triples = np.random.default_rng(0).integers(len(edge), size=(32, 3))
-    on_circle = max((near(*_fit_circle(edge[triple])) for triple in triples), key=np.sum)
+    points = edge @ (1, 1j)
+    a, b, c = points[np.random.default_rng(0).integers(len(edge), size=(32, 3))].T[..., None]
+    b, c = b - a, c - a
+    # The centre of the circle through each three points, from the first.
+    offsets = (b * abs(c) ** 2 - c * abs(b) ** 2) / (b * c.conj() - c * b.conj() + 1e-9)
+    on_circles = abs(abs(points - a - offsets) - abs(offsets)) < tolerance
+    on_circle = on_circles[np.count_nonzero(on_circles, 1).argmax()]
     share = float(on_circle.mean())
     for _ in range(3):
-        centre, radius = _fit_circle(edge[on_circle])
+        centre, radius = fit_circle(edge[on_circle])
         on_circle = near(centre, radius)
     return centre, radius, share
 
@@ -53,6 +60,25 @@ def _best_ellipse(edge: np.ndarray, tolerance: float) -> tuple[np.ndarray, float
         if near.sum() < 24:
             break
     return centre + RING * (radii + 0.5) @ turn, float(near.mean())
+
+
+def _cut_aslant(
+    outline: np.ndarray, points: np.ndarray, centre: np.ndarray, radius: float
+) -> np.ndarray:
+    """Without what lies beyond a long straight stretch of the edge, as in a turned photograph."""
+    hull = cv2.convexHull(points.astype(np.float32))
+    corners = cv2.approxPolyDP(hull, 1.5, True)[:, 0].astype(float) - centre
+    for start, end in zip(corners, np.roll(corners, -1, 0), strict=True):
+        length = math.dist(start, end)
+        if length < 0.5 * radius or abs(end - start).min() < 3:
+            continue
+        normal = (end - start) @ [[0, -1], [1, 0]] / length
+        normal *= np.sign(normal @ start)
+        beyond = (points - centre - start) @ normal
+        # The hull is straight across a dim side too, but the edge itself does not follow it.
+        if np.count_nonzero(abs(beyond) < 1.5) > 0.85 * abs(end - start).max():
+            outline = outline - np.outer(((outline - centre - start) @ normal).clip(0), normal)
+    return outline
 
 
 def find_aperture(region: np.ndarray) -> np.ndarray | None:
@@ -77,8 +103,8 @@ def find_aperture(region: np.ndarray) -> np.ndarray | None:
     radius += 0.5
     low = np.where(low > centre - 0.95 * radius, low, 0)
     high = np.where(high < centre + 0.95 * radius, high, np.array(region.shape[::-1]) - 1)
-    outline = (centre + radius * RING).clip(low, high)
-    disc = fill(outline, region.shape)
+    outline = _cut_aslant(centre + radius * RING, points, centre, radius).clip(low, high)
+    disc = fill(region.shape, outline)
     overlap = np.count_nonzero(disc & region)
     # The more of the edge follows the circle, the more may spill over it.
     least = 0.85 if share > 0.6 else 0.95
@@ -95,7 +121,7 @@ def has_two_apertures(region: np.ndarray) -> bool:
     ends = edge[along < -0.6 * reach], edge[along > 0.6 * reach]
     if min(map(len, ends)) < 24:
         return False
-    (one, radius), (other, _) = map(_fit_circle, ends)
+    (one, radius), (other, _) = map(fit_circle, ends)
     if math.dist(one, other) < 0.2 * radius:
         return False
     centres, radii, shares = zip(*(_best_circle(e, 1 + reach / 200) for e in ends), strict=True)

@@ -54,7 +54,7 @@ def _pixels(dataset: Any) -> np.ndarray:
     if syntax == pydicom.uid.JPEGBaseline8Bit:
         # pydicom's decoders paint over lost bytes, and one of them converts colours twice.
         [frame] = pydicom.encaps.generate_frames(dataset.PixelData, number_of_frames=1)
-        return decode_jpeg(frame)
+        return decode_jpeg(frame)[0]
     try:
         if pydicom.pixels.get_decoder(syntax).is_available:
             return dataset.pixel_array

@@ -48,7 +48,9 @@ def encode_image(suffix: str, image: np.ndarray) -> bytes:
     """Grey, RGB or boolean pixels, in the format that the suffix names."""
     pixels = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
     pixels = pixels.view(np.uint8) * 255 if image.dtype == bool else pixels
-    return cv2.imencode(suffix, pixels)[1].tobytes()
+    # A mask's runs compress faster, and better, unfiltered.
+    options = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE] if image.dtype == bool else []
+    return cv2.imencode(suffix, pixels, options)[1].tobytes()
 
 
 def write_image(path: Path, image: np.ndarray) -> None:

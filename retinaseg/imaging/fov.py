@@ -11,6 +11,9 @@ import numpy as np
 
 from retinaseg.imaging.circles import fill, find_aperture, has_two_apertures
 from retinaseg.imaging.intensity import peak_of, stretch
+from retinaseg.imaging.jpeg import reduction
+from retinaseg.imaging.masks import brightest_channel
+from retinaseg.imaging.pixels import every
 
 SEARCH_SIDE = 720
 # Distances from the surround's colour to try, as shares of the photograph's own distance.
@@ -37,11 +40,25 @@ class FieldOfView:
         """Of the camera's circle, also where the frame cuts it off; else the frame's diagonal."""
         return 2 * cv2.minEnclosingCircle(self.outline.astype(np.float32))[1] + 1
 
-    @property
+    @cached_property
     def box(self) -> tuple[slice, slice]:
-        left, top = np.maximum(np.floor(self.outline.min(0)), 0).astype(int)
-        right, bottom = np.minimum(np.ceil(self.outline.max(0)) + 1, self.shape[::-1]).astype(int)
+        """In a large frame, its sides lie between the pixels of a reduced copy."""
+        step = reduction(self.shape)
+        left, top = np.maximum(np.floor(self.outline.min(0) / step) * step, 0).astype(int)
+        ends = np.ceil((self.outline.max(0) + 1) / step) * step
+        right, bottom = np.minimum(ends, self.shape[::-1]).astype(int)
         return slice(top, bottom), slice(left, right)
+
+    def enlarged(self, step: int) -> "FieldOfView":
+        """In the frame that this one's was reduced from. What touched an edge still does."""
+        last = np.array(self.shape[::-1]) - 1
+
+        def placed(points: np.ndarray) -> np.ndarray:
+            return points * (step * last + step - 1) / last if step > 1 else points
+
+        notch = None if self.notch is None else placed(self.notch)
+        shape = (step * self.shape[0], step * self.shape[1])
+        return replace(self, outline=placed(self.outline), shape=shape, notch=notch)
 
     def stored(self) -> dict[str, Any]:
         """As plain values, for JSON."""
@@ -67,15 +84,16 @@ class FieldOfView:
         self, shape: tuple[int, int], place: Callable[[np.ndarray], np.ndarray]
     ) -> np.ndarray:
         """As 0 or 1 on a canvas, to which `place` maps the frame's points."""
-        canvas = fill(place(self.outline), shape)
-        return canvas if self.notch is None else canvas | fill(place(self.notch), shape)
+        return fill(
+            shape, *(place(each) for each in (self.outline, self.notch) if each is not None)
+        )
 
 
 def estimate_fov(image: np.ndarray) -> FieldOfView:
     """Outline the FOV of an RGB image on any plain surround. With none, it is the whole frame."""
     height, width = image.shape[:2]
     step = math.ceil(max(height, width) / SEARCH_SIDE)
-    small = np.ascontiguousarray(image[::step, ::step])
+    small = every(step, image)
     small = cv2.medianBlur(stretch(small, peak_of(small.reshape(-1, 3))), 3)
 
     def within(left: int, top: int, across: int, down: int) -> FieldOfView:
@@ -111,7 +129,7 @@ def estimate_fov(image: np.ndarray) -> FieldOfView:
     aperture = find_aperture(region)
     if aperture is None:
         return FieldOfView(in_frame(hull[:, 0]), (height, width))
-    notch = _notch(region, fill(aperture, region.shape), small)
+    notch = _notch(region, fill(region.shape, aperture), small)
     return FieldOfView(
         in_frame(aperture), (height, width), True, None if notch is None else in_frame(notch)
     )
@@ -137,7 +155,7 @@ def _find_region(image: np.ndarray) -> np.ndarray | None:
     """Of the regions that stand out from a corner's colour, the one with the sharpest edge."""
     if min(image.shape[:2]) < 16:
         return None
-    candidates = []
+    candidates, levels = [], brightest_channel(every(6, image))
     for colour in _corner_colours(image):
         red, green, blue = cv2.split(cv2.absdiff(image, np.array([*colour, 0.0])))
         distance = cv2.max(cv2.max(red, green), blue)
@@ -147,7 +165,7 @@ def _find_region(image: np.ndarray) -> np.ndarray | None:
         for level in np.unique(np.maximum(np.rint(np.multiply(LEVELS, reach)), 2)):
             region = _solid(coarse > level)
             if region is not None:
-                sharpness = _edge_sharpness(region, steps, coarse, image[::2, ::2], colour)
+                sharpness = _edge_sharpness(region, steps, coarse, levels, colour)
                 candidates.append((sharpness, level, distance))
     sharpness, level, distance = max(candidates, key=lambda found: found[0], default=(0, 0, image))
     return _solid(distance > level, opening=5) if sharpness else None
@@ -185,22 +203,22 @@ def _edge_sharpness(
     region: np.ndarray,
     steps: np.ndarray,
     distance: np.ndarray,
-    image: np.ndarray,
+    levels: np.ndarray,
     colour: np.ndarray,
 ) -> float:
     """The typical step across the region's hull; 0 if what lies outside is no surround."""
     inside = cv2.fillConvexPoly(np.zeros_like(region), _hull(region), (1,))
     edge = inside > cv2.erode(inside, SQUARE)
-    if edge.sum() < 0.1 * min(region.shape):
+    if np.count_nonzero(edge) < 0.1 * min(region.shape):
         return 0.0
     # A geometric mean favours an edge that is there all the way round.
     sharpness = float(np.exp(np.log(steps[edge] + 1.0).mean())) - 1
-    brightness = image[::3, ::3][inside[::3, ::3] > 0].max(1, initial=0).mean()
-    stray = np.median(distance[inside == 0])
+    brightness = cv2.mean(levels, inside[::3, ::3])[0]
+    stray = np.median(distance[::2][inside[::2] == 0]) if not inside[::2].all() else 0
     is_dark = colour.max() + stray < 0.45 * brightness
     is_plain = stray <= 2 and np.ptp(colour) < 12
     # A veil over the whole frame tints the surround and weakens the edge, so the size must fit.
-    is_veiled = 0.4 < inside.mean() < 0.9 and stray <= max(2, 0.2 * sharpness)
+    is_veiled = 0.4 < cv2.mean(inside)[0] < 0.9 and stray <= max(2, 0.2 * sharpness)
     least = 0.04 if is_veiled else 0.07 if is_dark or is_plain else np.inf
     return sharpness if sharpness > least * brightness else 0.0
 

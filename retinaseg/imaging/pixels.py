@@ -42,3 +42,8 @@ def on_black(pixels: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     pixels = np.array(pixels, order="C")
     pixels[faded] = pixels[faded] * (alpha[faded, None] / np.float32(opaque))
     return pixels
+
+
+def every(step: int, image: np.ndarray) -> np.ndarray:
+    """A copy of `image[::step, ::step]`, which NumPy would make a byte at a time."""
+    return image[::step].take(np.arange(0, image.shape[1], step), 1)

@@ -32,18 +32,33 @@ def read_image(path: Path) -> np.ndarray:
 
 def read_turned(path: Path) -> tuple[np.ndarray, int]:
     """The upright pixels, and the EXIF orientation that was applied to them."""
+    return _read(path, reduces=False)[:2]
+
+
+def read_reduced(path: Path) -> tuple[np.ndarray, int]:
+    """The upright pixels, a large JPEG's at a reduced size; and by what factor."""
+    pixels, _, step = _read(path, reduces=True)
+    return pixels, step
+
+
+def _read(path: Path, reduces: bool) -> tuple[np.ndarray, int, int]:
     try:
         if path.exists() and not path.is_file():
             raise UnreadableImage("a folder that cannot be listed, or not a plain file")
         if is_dicom(path):
-            return as_rgb(read_dicom(path)), 1
-        pixels, orientation = _decode(_content(path), path.suffix.lower())
+            return as_rgb(read_dicom(path)), 1, 1
+        content, step = _content(path), 1
+        if content.startswith(JPEG):
+            pixels, step = decode_jpeg(content, reduces)
+            orientation = _orientation(Image.open(io.BytesIO(content)).info)
+        else:
+            pixels, orientation = _decode(content, path.suffix.lower())
     except Image.DecompressionBombError:
         raise UnreadableImage(TOO_LARGE) from None
     except (OSError, EOFError, ValueError, SyntaxError, zlib.error, cv2.error) as error:
         cause = getattr(error, "strerror", None) or f"the file is truncated or damaged ({error})"
         raise UnreadableImage(cause) from None
-    return as_rgb(upright(pixels, orientation)), orientation
+    return as_rgb(upright(pixels, orientation)), orientation, step
 
 
 def longer_side(path: Path) -> int | None:
@@ -76,8 +91,6 @@ def _content(path: Path) -> bytes:
 def _decode(content: bytes, suffix: str) -> tuple[np.ndarray, int]:
     if not content:
         raise UnreadableImage("the file is empty")
-    if content.startswith(JPEG):
-        return decode_jpeg(content), _orientation(Image.open(io.BytesIO(content)).info)
     # Cameras' raw files are TIFFs too, and would give their previews.
     if suffix in UNSUPPORTED:
         raise UnreadableImage(f"{suffix} files are not supported: export it as PNG, TIFF or JPEG")

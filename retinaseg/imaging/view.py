@@ -1,12 +1,12 @@
 """A photograph cut to its field of view and brought to a model's scale, and the way back."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from retinaseg.imaging.fov import FieldOfView
-from retinaseg.imaging.intensity import peak_of, stretch
 
 
 def resize(image: np.ndarray, shape: tuple[int, ...], enlarge: int = cv2.INTER_CUBIC) -> np.ndarray:
@@ -14,6 +14,18 @@ def resize(image: np.ndarray, shape: tuple[int, ...], enlarge: int = cv2.INTER_C
         return image
     method = cv2.INTER_AREA if shape[0] < image.shape[0] else enlarge
     return cv2.resize(image, (shape[1], shape[0]), interpolation=method)
+
+
+def shrunk(image: np.ndarray, shape: tuple[int, ...], enlarge: int = cv2.INTER_CUBIC) -> np.ndarray:
+    """`resize`, much faster for a large image: halving costs next to nothing."""
+    while len(image) >= 3 * shape[0]:
+        height, width = (side // 2 for side in image.shape[:2])
+        # An odd line is dropped only where that moves nothing by a visible share of a pixel.
+        is_even = (2 * height, 2 * width) == image.shape[:2]
+        if not (width and (is_even or len(image) >= 5 * shape[0])):
+            break
+        image = resize(image[: 2 * height, : 2 * width], (height, width))
+    return resize(image, shape, enlarge)
 
 
 @dataclass(frozen=True)
@@ -33,13 +45,17 @@ class View:
         rows, columns = self.fov.box
         return rows.stop - rows.start, columns.stop - columns.start
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, int]:
         height, width = self.box_shape
         return max(1, round(height * self.zoom)), max(1, round(width * self.zoom))
 
     def inside(self) -> np.ndarray:
         """The FOV in the view, as 0 or 1."""
+        return self._inside
+
+    @cached_property
+    def _inside(self) -> np.ndarray:
         return self.fov.drawn(self.shape, self.in_view)
 
     def _placing(self) -> tuple[tuple[int, int], np.ndarray]:
@@ -55,20 +71,9 @@ class View:
         corner, zooms = self._placing()
         return (points + 0.5) / zooms - 0.5 + corner
 
-    def photograph(self, image: np.ndarray) -> np.ndarray:
-        """8-bit RGB, with the brightest part of the retina at 255."""
-        crop = image[self.fov.box]
-        step = max(1, max(self.box_shape) // 256)
-        sparse = crop[::step, ::step]
-        inside = resize(self.inside(), sparse.shape, cv2.INTER_NEAREST)
-        # Clear of the rim, where a white surround would set the peak.
-        inside = cv2.erode(inside, np.ones((7, 7)), borderValue=(0,))
-        peak = peak_of(sparse[inside > 0] if inside.any() else sparse.reshape(-1, 3))
-        return resize(stretch(crop, peak), self.shape)
-
     def share(self, mask: np.ndarray) -> np.ndarray:
         """How much of each of the view's pixels a mask of the frame covers, 0 to 255."""
-        return resize(mask[self.fov.box].view(np.uint8) * 255, self.shape, cv2.INTER_LINEAR)
+        return shrunk(mask[self.fov.box].view(np.uint8) * 255, self.shape, cv2.INTER_LINEAR)
 
     def restore(self, probability: np.ndarray) -> np.ndarray:
         """A map of the view in the frame, 0 outside the FOV."""
@@ -78,4 +83,17 @@ class View:
         size = self.box_shape[::-1]
         restored = cv2.resize(probability, size, interpolation=cv2.INTER_CUBIC).clip(0, 1)
         np.multiply(restored, self.fov.mask()[box], out=frame[box])
+        return frame
+
+    @property
+    def is_coarse(self) -> bool:
+        return self.zoom < 0.5
+
+    def restore_above(self, probability: np.ndarray, threshold: float) -> np.ndarray:
+        """Where `restore` passes the threshold, worked out in bytes. For a coarse view."""
+        frame = np.zeros(self.fov.shape, bool)
+        gain = 126 / max(threshold, 1 - threshold)
+        levels = cv2.convertScaleAbs(probability, alpha=gain, beta=127.5 - gain * threshold)
+        levels = cv2.resize(levels, self.box_shape[::-1], interpolation=cv2.INTER_CUBIC)
+        np.logical_and(levels > 127, self.fov.mask()[self.fov.box], out=frame[self.fov.box])
         return frame

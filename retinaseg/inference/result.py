@@ -14,19 +14,18 @@ from retinaseg.inference.settings import Settings
 
 @dataclass(frozen=True)
 class Prepared:
-    """A photograph at the network's scale: as 8-bit RGB, and as the input (1, C, H, W)."""
+    """A photograph at the network's scale, as its input (1, C, H, W)."""
 
     view: View
-    photograph: np.ndarray
     batch: np.ndarray
 
 
 def prepare(image: ImageSource, settings: Settings) -> Prepared:
     decoded = Photograph.of(image)
     view = View.within(decoded.fov, settings.fov_diameter)
-    photograph, inside = view.photograph(decoded.pixels), view.inside()
+    photograph, inside = decoded.shown(view), view.inside()
     planes = preprocess(photograph, inside, settings.preprocessing)
-    return Prepared(view, photograph, planes.transpose(2, 0, 1)[None])
+    return Prepared(view, planes.transpose(2, 0, 1)[None])
 
 
 @dataclass(frozen=True)
@@ -44,29 +43,36 @@ class Segmentation:
         if not self.least_piece:
             return self.view_probability
         found = (self.view_probability > self.threshold).view(np.uint8) & self.view.inside()
-        _, pieces, statistics, _ = cv2.connectedComponentsWithStats(found)
-        is_large = statistics[:, cv2.CC_STAT_AREA] >= self.least_piece
-        kept = found & is_large.view(np.uint8)[pieces]
+        places = np.flatnonzero(found.view(bool))
+        pieces = cv2.connectedComponents(found)[1].ravel()[places]
+        found.ravel()[places[np.bincount(pieces)[pieces] < self.least_piece]] = 0
         # All the rest is lowered, or resampling would lift what is just under the threshold.
         lowered = np.minimum(self.view_probability, self.threshold) * np.float32(0.7)
-        return cv2.copyTo(self.view_probability, cv2.dilate(kept, np.ones((5, 5))), lowered)
+        return cv2.copyTo(self.view_probability, cv2.dilate(found, np.ones((5, 5))), lowered)
 
     @cached_property
     def probability(self) -> np.ndarray:
         """Float32 from 0 to 1; 0 outside the field of view."""
-        return self.view.restore(self.cleaned)
+        probability = self.view.restore(self.cleaned)
+        if self.view.is_coarse:
+            # Rounding puts a few pixels at an edge on the other side of the mask's.
+            astray = (probability > self.threshold) != self.mask
+            probability[astray] = self.threshold + np.where(self.mask[astray], 1e-4, -1e-4)
+        return probability
 
     @cached_property
     def mask(self) -> np.ndarray:
         """True on the target, such as vessels."""
+        if self.view.is_coarse:
+            return self.view.restore_above(self.cleaned, self.threshold)
         return self.probability > self.threshold
 
     @cached_property
     def uncertainty(self) -> float:
         """One minus the Dice that the probabilities themselves expect."""
-        probability = self.view_probability * self.view.inside()
-        found = probability > self.threshold
-        return 1 - float(2 * probability[found].sum() / (probability.sum() + found.sum() + 1e-6))
+        probability = cv2.copyTo(self.view_probability, self.view.inside())
+        found = probability[probability > self.threshold]
+        return 1 - float(2 * found.sum() / (probability.sum() + len(found) + 1e-6))
 
     @cached_property
     def fov(self) -> np.ndarray:

@@ -50,7 +50,7 @@ class Widest:
 
     @classmethod
     def of(cls, eye: Eye, kind: Kind) -> "Widest":
-        tree, disc, cuts = eye.vessels(kind).tree, eye.disc, []
+        tree, disc, cuts = eye.tree(kind), eye.disc, []
         assert disc is not None
         for distance in np.linspace(*ZONE_B, CIRCLES):
             places, widths = tree.crossing_a_circle(disc.centre, disc.radius_at(distance))
@@ -73,7 +73,7 @@ def _calibres(eye: Eye) -> Values:
         return {NOTE: "no vessel is named artery or vein"}
     if not (disc := eye.disc):
         return {NOTE: NO_DISC}
-    share = disc.share_in_view(eye.canvas, ZONE_B)
+    share = disc.share_in_view(disc.ring(eye.canvas, ZONE_B), ZONE_B)
     values: Values = {"zone_b_in_view_fraction": share}
     if share < LEAST_IN_VIEW:
         return values | {NOTE: "no CRAE or CRVE: under half of zone B is in view"}

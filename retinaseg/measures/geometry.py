@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from retinaseg.anatomy.curves import Curves
+from retinaseg.anatomy.canvas import DIAMETER
 from retinaseg.anatomy.tracing import Tree
 
-LEAST_CHORD = 20
 BOX_SIDES = (8, 16, 32, 64, 128)
 # Grisan's bends change sides only beyond this curvature, a radius of 100 pixels.
 LEAST_CURVATURE = 0.01
@@ -23,27 +22,21 @@ def median_width(tree: Tree) -> float | None:
     return float(np.median(tree.widths_around(np.flatnonzero(tree.is_clear), 10)))
 
 
-def _long(tree: Tree) -> Curves | None:
-    vessels = tree.vessels
-    is_long = vessels.arcs_and_chords()[1] >= LEAST_CHORD
-    return vessels.only(is_long[vessels.curve]) if is_long.any() else None
-
-
 def arc_over_chord(tree: Tree) -> float | None:
-    if not (vessels := _long(tree)):
+    if not (vessels := tree.long_vessels):
         return None
     arcs, chords = vessels.arcs_and_chords()
     return float(arcs.sum() / chords.sum())
 
 
 def curvature(tree: Tree) -> float | None:
-    vessels = _long(tree)
+    vessels = tree.long_vessels
     return float(abs(vessels.turns).sum() / vessels.lengths.sum()) if vessels else None
 
 
 def tortuosity_density(tree: Tree) -> float | None:
     """Grisan's: (n - 1) / n times the sum of arc / chord - 1 over n bends, per length."""
-    if not (vessels := _long(tree)):
+    if not (vessels := tree.long_vessels):
         return None
     curve, sides = vessels.curve, np.sign(vessels.turns)
     bent = np.flatnonzero(abs(vessels.turns) > LEAST_CURVATURE)
@@ -69,11 +62,11 @@ def box_dimension(points: np.ndarray) -> float | None:
     """Box counting on the centreline, averaged over four placings of the grid."""
     if len(points) < max(BOX_SIDES):
         return None
-    pixels = np.stack([points.imag, points.real]).astype(int)
+    pixels = np.stack([points.imag, points.real]).astype(np.int32)
 
     def boxes(side: int, shift: int) -> int:
         rows, columns = (pixels + shift * side // 4) // side
-        return int(np.count_nonzero(np.bincount(rows * (columns.max() + 1) + columns)))
+        return int(np.count_nonzero(np.bincount(rows * (DIAMETER // side + 2) + columns)))
 
     counts = [np.mean([boxes(side, shift) for shift in range(4)]) for side in BOX_SIDES]
     return float(-np.polyfit(np.log(BOX_SIDES), np.log(counts), 1)[0])

@@ -20,7 +20,7 @@ def _side(eye: Eye) -> str | None:
     if eye.fovea is not None:
         lean = float(unit(np.array(eye.fovea - disc.centre)).real)
     else:
-        tree = eye.vessels().tree.within(disc.ring(eye.canvas, (0.5, 2.5)))
+        tree = eye.tree().within(disc.ring(eye.canvas, (0.5, 2.5)))
         # The arcades leave upwards and downwards; what runs level is mostly nasal.
         outward = tree.vessels.points - disc.centre
         course = tree.vessels.tangents * np.sign((tree.vessels.tangents * outward.conj()).real)
@@ -32,7 +32,7 @@ def _side(eye: Eye) -> str | None:
 def _arcade_angle(eye: Eye) -> float | None:
     assert eye.disc is not None
     assert eye.fovea is not None
-    tree, axis, angles = eye.vessels().tree, eye.fovea - eye.disc.centre, []
+    tree, axis, angles = eye.tree(), eye.fovea - eye.disc.centre, []
     for share in np.linspace(0.6, 1, 9):
         places, widths = tree.crossing_a_circle(eye.disc.centre, share * abs(axis))
         turns = np.angle((tree.vessels.points[places] - eye.disc.centre) / axis, deg=True)

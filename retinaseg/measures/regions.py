@@ -55,7 +55,7 @@ def _columns() -> Iterator[Column]:
 
 def _in_region(eye: Eye, kind: Kind, region: np.ndarray, unit: float) -> Values:
     vessels = eye.vessels(kind)
-    tree, points = vessels.tree.within(region), vessels.line.points
+    tree, points = eye.tree(kind).within(region), vessels.line.points
     width = geometry.mean_width(tree)
     values = (
         cv2.mean(vessels.coverage, region.view(np.uint8))[0] / 255,
@@ -75,8 +75,8 @@ def _regions(eye: Eye) -> Values:
     regions = {"": (eye.canvas.inside.view(bool), float(DIAMETER))}
     values: Values = {NOTE: NO_DISC}
     if disc := eye.disc:
-        regions["zone_c_"] = (disc.ring(eye.canvas, ZONE_C), disc.diameter)
-        values = {"zone_c_in_view_fraction": disc.share_in_view(eye.canvas, ZONE_C)}
+        regions["zone_c_"] = (ring := disc.ring(eye.canvas, ZONE_C), disc.diameter)
+        values = {"zone_c_in_view_fraction": disc.share_in_view(ring, ZONE_C)}
     for kind in KINDS if eye.has_named_vessels else KINDS[:1]:
         for region, (pixels, unit) in regions.items():
             found = _in_region(eye, kind, pixels, unit)

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from retinaseg.anatomy.canvas import DIAMETER
 from retinaseg.anatomy.centreline import Centreline
 from retinaseg.anatomy.eye import Eye
-from retinaseg.anatomy.tracing import PERIOD
+from retinaseg.anatomy.tracing import LEAST_CHORD, PERIOD
 from retinaseg.measures import geometry
 from retinaseg.measures.definitions import Column, Measure, Values
 from retinaseg.targets import DISC, VESSELS
@@ -26,13 +26,13 @@ DEFINITIONS = {
     "fractal_dimension": "box counting on the centreline, in boxes of "
     f"{geometry.BOX_SIDES[0]} to {geometry.BOX_SIDES[-1]} pixels",
     "tortuosity": "summed length over summed chords, of vessels from fork to fork with chords of "
-    f"{geometry.LEAST_CHORD} pixels or more; 1 is straight",
+    f"{LEAST_CHORD} pixels or more; 1 is straight",
 }
 
 
 def _shape(eye: Eye) -> Values:
     vessels = eye.vessels()
-    line, tree = vessels.line, vessels.tree
+    line, tree = vessels.line, eye.tree()
     length = float(line.segments.smoothed(PERIOD).lengths.sum())
     lengths = (length, geometry.mean_width(tree), geometry.median_width(tree))
     area = cv2.sumElems(vessels.coverage)[0] / 255
