@@ -15,6 +15,7 @@ from predict import PREDICT, run
 from retinaseg.data.catalogue import open_split
 from retinaseg.evaluation.metrics import count, rates
 from retinaseg.inference.engine import Engine
+from retinaseg.inference.predictor import probabilities
 from retinaseg.inference.result import prepare
 from retinaseg.model import Model
 from retinaseg.team import ANATOMY
@@ -45,6 +46,23 @@ def masks_agree(name: str, device: torch.device, photograph: Path) -> bool:
     return agree
 
 
+def anatomy_agrees(name: str, device: torch.device, photograph: Path) -> bool:
+    """These are followed by many steps, so their probabilities are compared."""
+    weights, agree = Model.open(name).weights, True
+    images = torch.from_numpy(prepare(photograph, weights.settings).batch)
+
+    def found(engine: Engine) -> torch.Tensor:
+        return probabilities(engine.ready(weights.network), weights.targets, False, images).cpu()
+
+    expected = found(Engine(torch.device("cpu"), torch.float32))
+    for dtype in LEAST_DICE:
+        gaps = abs(found(Engine(device, dtype)) - expected)
+        is_close = bool(gaps.mean() < 0.01)
+        row(name, dtype, "", f"{gaps.max():.4f}", "", "ok" if is_close else "MEAN GAP OVER 0.01")
+        agree &= is_close
+    return agree
+
+
 def check_training(accelerator: str, *options: str) -> None:
     """`fit` itself fails if the weights stop being finite."""
     start_table("Short fits", "config", "precision", "patches a second", "time in the network")
@@ -62,9 +80,9 @@ def time_targets(accelerator: str, photographs: list[Path], images: int, *option
         timed(*RETINASEG, "test", *place, "--out", Path(root, "scores"))
         f1 = json.loads(Path(root, "scores/metrics.json").read_bytes())["fov"]["f1"]
     row("train on DRIVE", f"FOV F1 {f1:.4f} in {seconds:.0f} s", "0.8283 in 30 s")
-    command = [*PREDICT, "--save", "[mask]", accelerator]
+    command = [*PREDICT, "--save", "[mask]", "--batch_size=8", accelerator]
     first, many = (run(command, photographs, number)[0] for number in (1, images))
-    row("file to mask", f"{(images - 1) / (many - first):.0f} a second", "100 a second")
+    row("file to mask", f"{(images - 1) / (many - first):.0f} a second", "200 a second")
 
 
 def main() -> None:
@@ -81,7 +99,8 @@ def main() -> None:
     )
     device = torch.device(options.device)
     verdicts = [
-        masks_agree(name, device, photographs[0]) for name in shipped() if name not in ANATOMY
+        (anatomy_agrees if name in ANATOMY else masks_agree)(name, device, photographs[0])
+        for name in shipped()
     ]
     accelerator = f"--trainer.accelerator={options.device}"
     check_training(accelerator, *fit_options)

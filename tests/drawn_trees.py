@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from retinaseg.anatomy.eye import Eye
 from retinaseg.anatomy.naming import NamedVessels
 from retinaseg.imaging.fov import estimate_fov
-from retinaseg.inference.findings import Point, SavedMask
+from retinaseg.inference.findings import Grade, Point, SavedMask
 
 
 def straight(start, degrees, length):
@@ -68,5 +68,6 @@ class Sheet:
             "artery_vein": NamedVessels(codes),
             "disc": SavedMask(self.circle(*disc) & self.fov.mask() if disc else codes > 9),
             "fovea": Point(fovea and (fovea.real, fovea.imag)),
+            "eye": Grade(np.array([0.4, 0.6])),
         }
         return Eye(self.fov, found, pixel_size_um)

@@ -129,6 +129,13 @@ def test_vessels_that_meet_at_the_disc_or_the_rim_stay_two():
     assert found["tortuosity_ratio"] == pytest.approx(1, abs=0.003)
 
 
+@pytest.mark.parametrize("spread", [20, 30, 40])
+def test_a_fork_without_its_trunk_is_two_vessels(spread):
+    branches = [(straight(-100, turn, 300), 5) for turn in (-spread, spread)]
+    found = measured(Sheet(1024, 10).eye(branches), SHAPE)
+    assert found["tortuosity_ratio"] == pytest.approx(1, abs=0.005)
+
+
 @pytest.mark.parametrize("mirrored", [False, True])
 def test_landmarks(mirrored):
     sheet = Sheet(800, 180 * mirrored + 5, mirrored)
@@ -143,7 +150,7 @@ def test_landmarks(mirrored):
     assert found["disc_to_fovea_disc_diameters"] == pytest.approx(2.5, rel=0.01)
     assert found["arcade_angle_degrees"] == pytest.approx(105, abs=1.5)
     without_fovea = measured(sheet.eye(others, arcades, (-150, 130)), LANDMARKS)
-    assert found["eye"] == without_fovea["eye"] == ("right" if mirrored else "left")
+    assert (found["eye"], without_fovea["eye"]) == ("right" if mirrored else "left", None)
 
 
 def test_a_disc_at_the_rim():

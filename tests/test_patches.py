@@ -4,7 +4,6 @@ import sys
 import numpy as np
 import pytest
 import torch
-from torch.utils.data import DataLoader
 
 from retinaseg.data import pool
 from retinaseg.data.datamodule import FundusDataModule
@@ -27,7 +26,7 @@ def test_the_seed_decides_and_every_worker_rank_and_epoch_differs(augmentation):
     first = images(data.batches(0))
     assert first.shape == (128, 4, 48, 48)
     assert torch.equal(first, images(prepared(augmentation=augmentation).batches(0)))
-    assert torch.equal(first, images(DataLoader(data.batches(0), None, num_workers=2)))
+    assert torch.equal(first, images(prepared(augmentation=augmentation, num_workers=2).batches(0)))
     others = [
         data.batches(1),
         data.batches(0, 1),

@@ -16,6 +16,8 @@ from retinaseg.anatomy.junctions import Junction, find_junctions
 PERIOD = 15
 WIDEST = 44
 LEAST_CHORD = 20
+# In radians over four pixels. A sharper corner is two vessels, of a fork whose trunk is missing.
+SHARPEST_BEND = 0.85
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,10 @@ class Tree:
     @cached_property
     def long_vessels(self) -> Curves | None:
         """Those whose bends can be measured."""
-        is_long = self.vessels.arcs_and_chords()[1] >= LEAST_CHORD
-        return self.vessels.only(is_long[self.vessels.curve]) if is_long.any() else None
+        bends = sum(np.roll(self.vessels.turns, shift) for shift in range(-1, 3))
+        vessels = self.vessels.only(abs(bends) < SHARPEST_BEND)
+        is_long = vessels.arcs_and_chords()[1] >= LEAST_CHORD
+        return vessels.only(is_long[vessels.curve]) if is_long.any() else None
 
     def within(self, region: np.ndarray) -> "Tree":
         kept = at(region, self.vessels.points)

@@ -38,13 +38,8 @@ def run(arguments: list[str]) -> int:
     os.environ["PYTHONPATH"] = os.pathsep.join(paths)
     halves = data.open("fold:1/2")
     subjects = len({sample.subject for sample in halves.training + halves.test})
-    folds = (
-        subjects
-        if options.folds == "all"
-        else int(options.folds)
-        if options.folds.isdecimal()
-        else 0
-    )
+    typed = str(subjects) if options.folds == "all" else options.folds
+    folds = int(typed) if typed.isdecimal() else 0
     if not 2 <= folds <= subjects:
         raise UserError(f"Give --folds from 2 to {subjects}, or `all`.")
     recipe, content = folder / "recipe.yaml", f"# {folds} folds\n{config}".encode()

@@ -5,8 +5,6 @@ import warnings
 KNOWN = (
     # A command hands its arguments to LightningCLI itself.
     "LightningCLI's args parameter is intended to run from within Python",
-    # On a CPU the pool is in memory, and workers would take the network's cores.
-    "The 'train_dataloader' does not have many workers",
     # There may be no validation images.
     "Total length of `list` across ranks is zero",
     # Only whole epochs are logged.

@@ -12,6 +12,7 @@ model:
     optimisation: {lr: 0.006, weight_decay: 0.05}
     loss: {dice: 0.1, grades: 0.02}
     threshold: 0.5
+    flips: true
 data:
   dataset: idrid
   validation_subjects: 0

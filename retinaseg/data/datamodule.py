@@ -1,6 +1,7 @@
 """The LightningDataModule of every dataset."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
@@ -15,10 +16,9 @@ from jsonargparse.typing import (
     PositiveInt,
 )
 from lightning import LightningDataModule
-from torch.utils.data import DataLoader, DistributedSampler
 
 from retinaseg.data.catalogue import Split, hold_out, open_split, require_test_labels
-from retinaseg.data.epoch_pools import Pools
+from retinaseg.data.epoch_pools import Pools, has_room_for_another
 from retinaseg.data.layouts import OWN_FOLDER, dataset_name
 from retinaseg.data.own_folder import Folders, as_path
 from retinaseg.data.pool import TrainingImage
@@ -105,7 +105,7 @@ class FundusDataModule(LightningDataModule):
         copies: This many patches, up to half a batch, repeat others shrunk, grey or compressed.
         warped: The share of patches turned by any angle and zoomed; the others are only flipped.
         zoom: The greatest zoom of a warped patch, in or out.
-        num_workers: Processes that cut patches. By default none on a CPU, and up to 8 a GPU.
+        num_workers: Threads that cut patches. By default none on a CPU, and up to 4 a GPU.
     """
 
     def __init__(
@@ -166,6 +166,7 @@ class FundusDataModule(LightningDataModule):
         self.plan: Callable[[int], EpochPlan] | None = None
         self.seed = torch.initial_seed()
         self.scores_training_split = False
+        self._ahead: dict[int, Future[Batches]] = {}
         self.images: list[Shelved] = []
         self.validation: list[Case] = []
         self.seen: dict[str, str] = {}
@@ -282,29 +283,32 @@ class FundusDataModule(LightningDataModule):
         )
         pools = self.pools.parts(picked, rng, plan.sampler, steps)
         copies = min(self.copies, batch_size // 2)
-        return Batches(pools, self.targets, plan.sampler, seed, steps, batch_size, copies)
+        return Batches(
+            pools, self.targets, plan.sampler, seed, steps, batch_size, copies, self._workers()
+        )
 
     def _place(self) -> tuple[int, int]:
         return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
 
-    def train_dataloader(self) -> DataLoader[Any]:
+    def _workers(self) -> int:
         trainer = self.trainer
-        on_gpu = bool(trainer and trainer.strategy.root_device.type == "cuda")
-        workers: int | None = self.num_workers
-        if workers is None:
-            workers = min(8, cpu_count() // trainer.num_devices) if trainer and on_gpu else 0
-        batches = self.batches(trainer.current_epoch if trainer else 0, *self._place())
-        # The batches are this rank's already. Given a distributed sampler, Lightning adds none.
-        in_order: DistributedSampler[int] = DistributedSampler(batches, 1, 0, shuffle=False)
-        return DataLoader(
-            batches,
-            None,
-            sampler=in_order,
-            # Each worker would make every part of the pool for itself.
-            num_workers=workers if len(batches.pools) == 1 else 0,
-            pin_memory=on_gpu,
-            generator=torch.Generator(),
+        if self.num_workers is not None or not trainer:
+            return self.num_workers or 0
+        on_gpu = trainer.strategy.root_device.type == "cuda"
+        return min(4, cpu_count() // trainer.num_devices) if on_gpu else 0
+
+    def train_dataloader(self) -> Batches:
+        """The next epoch's pool is made while this one trains, if both fit in memory."""
+        epoch, epochs = (
+            (self.trainer.current_epoch, self.trainer.max_epochs) if self.trainer else (0, 1)
         )
+        ahead = self._ahead.pop(epoch, None)
+        batches = ahead.result() if ahead else self.batches(epoch, *self._place())
+        if epoch + 1 != epochs and has_room_for_another(batches.pool):
+            maker = ThreadPoolExecutor(1)
+            self._ahead = {epoch + 1: maker.submit(self.batches, epoch + 1, *self._place())}
+            maker.shutdown(wait=False)
+        return batches
 
     def val_dataloader(self) -> Shard[Case, Case] | list[Any]:
         return Shard(self.validation, lambda case: case, *self._place()) if self.validation else []

@@ -23,6 +23,12 @@ if TYPE_CHECKING:
 MOST_POOL_PIXELS = 64e6
 
 
+def has_room_for_another(pool: list[PoolImage]) -> bool:
+    copies = (1 + (each.copy_planes is not each.planes) for each in pool)
+    pixels = sum(n * each.source.inside.size for n, each in zip(copies, pool, strict=True))
+    return pixels < MOST_POOL_PIXELS / 2.5
+
+
 @dataclass(frozen=True)
 class Pools:
     """`chances` has one for each of `images`."""

@@ -1,7 +1,8 @@
 """Training samples, patches or whole images, drawn afresh from an epoch's pool."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 import cv2
@@ -9,11 +10,11 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
-from torch.utils.data import Dataset
 
 from retinaseg.data.pool import PoolImage
 from retinaseg.data.shelf import Shelved
 from retinaseg.targets import EYE, Target
+from retinaseg.threads import in_order
 
 # The eight flips and quarter turns of a square. None of them resamples.
 SYMMETRIES = np.array(
@@ -89,12 +90,14 @@ class WholeImageSampler(PatchSampler):
         return self.geometry.window(image, height // 2 * width + width // 2, rng)
 
 
-class Batches(Dataset[Batch]):
+class Batches:
     """One epoch. Each item is a whole batch that depends on `seed` and its index alone.
 
     A batch holds `image` (N, C, S, S), and by target's name `labels` (N, channels, S, S) and
     `weights` (N, 1, S, S), from 0 to 1. The weight is 0 where there is no label. `styles` names
     each image's dataset. Its last `copies` images are poorer copies of its first.
+
+    `workers` threads cut batches ahead. Unlike processes they start at once, and share the pool.
     """
 
     def __init__(
@@ -106,20 +109,24 @@ class Batches(Dataset[Batch]):
         steps: int,
         batch_size: int,
         copies: int = 0,
+        workers: int = 0,
     ) -> None:
         self.pools, self.targets, self.sampler = pools, targets, sampler
-        self.part, self.pool = 0, pools[0]()
+        self.part, self.pool, self.workers = 0, pools[0](), workers
         self.seed, self.steps, self.batch_size, self.copies = seed, steps, batch_size, copies
 
     def __len__(self) -> int:
         return self.steps
 
-    def __getitem__(self, step: int) -> Batch:
-        if step >= self.steps:
-            raise IndexError(step)
-        if (part := step * len(self.pools) // self.steps) != self.part:
-            self.pool.clear()
-            self.part, self.pool = part, self.pools[part]()
+    def __iter__(self) -> Iterator[Batch]:
+        for part, group in groupby(range(self.steps), lambda n: n * len(self.pools) // self.steps):
+            if part != self.part:
+                self.pool.clear()
+                self.part, self.pool = part, self.pools[part]()
+            steps, cut = [*group], self._cut
+            yield from in_order(cut, steps, self.workers) if self.workers else map(cut, steps)
+
+    def _cut(self, step: int) -> Batch:
         rng = np.random.default_rng([*self.seed, step + 1])
         windows = [self.sampler.draw(self.pool, rng) for _ in range(self.batch_size - self.copies)]
         copied = windows[: self.copies]

@@ -15,6 +15,7 @@ from retinaseg.inference.integers import Ranges
 from retinaseg.inference.result import Prepared, Segmentation
 from retinaseg.inference.settings import Settings
 from retinaseg.networks import Network
+from retinaseg.networks.base import pad_to_multiple
 from retinaseg.targets import EYE, VESSELS, Target, channel_slices
 
 
@@ -55,7 +56,7 @@ class Predictor:
         ranges: Ranges | None = None,
     ) -> None:
         self.targets, self.settings, self.engine = tuple(targets), settings, engine
-        self.logits = engine.ready(network, ranges)
+        self.logits, self.stride = engine.ready(network, ranges), network.stride
 
     def segment(self, image: ImageSource) -> Segmentation:
         """Find the vessels in an image file, or in a grey, RGB or RGBA array."""
@@ -72,15 +73,20 @@ class Predictor:
         return findings
 
     def run(self, batch: Sequence[Prepared]) -> list[dict[str, Finding]]:
-        """Only photographs of one shape go together: padding would change their results."""
-        by_shape = defaultdict(list)
+        """Photographs go together only where the network would pad them to one shape anyway."""
+        # A mirror image would have that padding on the other side.
+        stride = 1 if self.settings.flips else self.stride
+        by_shape: dict[torch.Size, dict[int, Tensor]] = defaultdict(dict)
         for index, prepared in enumerate(batch):
-            by_shape[prepared.batch.shape].append(index)
+            image = pad_to_multiple(torch.from_numpy(prepared.batch), stride)
+            by_shape[image.shape][index] = image
         planes: dict[int, np.ndarray] = {}
-        for indices in by_shape.values():
-            images = _joined([torch.from_numpy(batch[index].batch) for index in indices], 0)
+        for group in by_shape.values():
+            images = _joined([*group.values()], 0)
             found = probabilities(self.logits, self.targets, self.settings.flips, images)
-            planes.update(zip(indices, found.cpu().numpy(), strict=True))
+            for index, padded in zip(group, found.cpu().numpy(), strict=True):
+                height, width = batch[index].view.shape
+                planes[index] = np.ascontiguousarray(padded[:, :height, :width])
         threshold, least_piece = self.settings.threshold, self.settings.least_piece
         return [
             read_outputs(prepared.view, planes[index], self.targets, threshold, least_piece)

@@ -10,11 +10,11 @@ from retinaseg.measures.landmarks import LANDMARKS
 from retinaseg.measures.quality import QUALITY, UNCERTAINTY
 from retinaseg.measures.regions import REGIONAL
 from retinaseg.measures.shape import SCALE, SHAPE
-from retinaseg.targets import CLARITY, DISC_CENTRE, FOVEA, OVERALL, PICTURE, VESSELS, Target
+from retinaseg.targets import CLARITY, DISC_CENTRE, EYE, FOVEA, OVERALL, PICTURE, VESSELS, Target
 
 MEASURES = (QUALITY, UNCERTAINTY, SCALE, CALIBRES, SHAPE, REGIONAL, LANDMARKS)
 # Beside vessels, these only serve the measures above and the screening.
-MEANS = (DISC_CENTRE, OVERALL, CLARITY, PICTURE)
+MEANS = (DISC_CENTRE, EYE, OVERALL, CLARITY, PICTURE)
 
 
 def measures_for(targets: Sequence[Target]) -> list[Measure]:

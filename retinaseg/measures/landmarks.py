@@ -7,26 +7,20 @@ from retinaseg.anatomy.eye import Eye
 from retinaseg.measures.definitions import NOTE, Column, Measure, Values
 from retinaseg.measures.geometry import times
 from retinaseg.measures.regions import NO_DISC
-from retinaseg.targets import DISC, FOVEA, VESSELS
+from retinaseg.targets import DISC, EYE, FOVEA, VESSELS
 
-# How far the wide vessels must lean to one side for that to name the eye, from 0 to 1.
-LEAST_LEAN = 0.1
+# The fovea names the side only if it lies within about 60° of level from the disc.
+LEAST_LEAN = 0.5
+LEAST_BELIEF = 0.7
 
 
 def _side(eye: Eye) -> str | None:
-    """A left eye's fovea lies right of its disc, and its arcades bend that way."""
-    if not (disc := eye.disc):
-        return None
-    if eye.fovea is not None:
-        lean = float(unit(np.array(eye.fovea - disc.centre)).real)
-    else:
-        tree = eye.tree().within(disc.ring(eye.canvas, (0.5, 2.5)))
-        # The arcades leave upwards and downwards; what runs level is mostly nasal.
-        outward = tree.vessels.points - disc.centre
-        course = tree.vessels.tangents * np.sign((tree.vessels.tangents * outward.conj()).real)
-        weights = tree.widths**4 * unit(outward).imag ** 2
-        lean = float(course.real @ weights / (weights.sum() + 1e-9))
-    return None if abs(lean) < LEAST_LEAN else "left" if lean > 0 else "right"
+    """A left eye's fovea lies right of its disc. Without both, the network goes by the rest."""
+    if eye.disc and eye.fovea is not None:
+        lean = float(unit(np.array(eye.fovea - eye.disc.centre)).real)
+        return None if abs(lean) < LEAST_LEAN else "left" if lean > 0 else "right"
+    chances = eye.found[EYE.name].probabilities
+    return EYE.classes[chances.argmax()] if chances.max() > LEAST_BELIEF else None
 
 
 def _arcade_angle(eye: Eye) -> float | None:
@@ -49,7 +43,7 @@ def _landmarks(eye: Eye) -> Values:
     if side and eye.side and side != eye.side:
         notes.append(f"the file or sheet says {eye.side}, but this looks like a {side} eye")
     if not (disc := eye.disc):
-        return {NOTE: "; ".join([NO_DISC, *notes])}
+        return values | {NOTE: "; ".join([NO_DISC, *notes])}
     values["disc_x_px"], values["disc_y_px"] = eye.canvas.in_frame(disc.centre)
     values["disc_diameter_px"] = disc.diameter / eye.canvas.view.zoom
     values["disc_diameter_um"] = times(disc.diameter, eye.um_per_point)
@@ -64,12 +58,12 @@ def _landmarks(eye: Eye) -> Values:
 LANDMARKS = Measure(
     "landmarks",
     version=1,
-    needs=(VESSELS.name, DISC.name, FOVEA.name),
+    needs=(VESSELS.name, DISC.name, FOVEA.name, EYE.name),
     columns=(
         Column(
             "eye",
             "left or right",
-            "from the fovea's side of the disc; with no fovea in view, from the arcades' bend",
+            "from the fovea's side of the disc; if either is not in view, as a network judges",
             caveat="A mirrored photograph gets the other side.",
         ),
         Column("disc_x_px", "px", "the column of the disc's centre in the upright input"),

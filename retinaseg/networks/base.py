@@ -14,6 +14,8 @@ class Network(nn.Module):
     is_single = True
     # True if all its arithmetic is in ConvNorms and a `head`, and no `plus` is read again.
     runs_in_integers = False
+    # It pads its input below and to the right, up to a multiple of this.
+    stride = 1
     # The datasets whose way of labelling has an output layer of its own.
     styles: tuple[str, ...] = ()
 

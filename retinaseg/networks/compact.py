@@ -58,6 +58,7 @@ class Compact(Network):
             in_channels, out_channels, widths=list(widths), block=block, styles=list(styles)
         )
         self.block, self.styles, first = block, tuple(styles), widths[0]
+        self.stride = block * 2 ** (len(widths) - 1)
         self.stem = nn.Sequential(ConvNorm(in_channels * block**2, first), ConvNorm(first, first))
         self.descents = nn.ModuleList(
             nn.Sequential(ConvNorm(fine, coarse, stride=2), Residual(coarse))
@@ -70,7 +71,7 @@ class Compact(Network):
             nn.init.zeros_(parameter)
 
     def _features(self, images: Tensor) -> Tensor:
-        padded = pad_to_multiple(images, self.block * 2 ** len(self.descents))
+        padded = pad_to_multiple(images, self.stride)
         features = self.stem(F.pixel_unshuffle(padded, self.block) if self.block > 1 else padded)
         skips = []
         for descent in self.descents:
