@@ -10,7 +10,7 @@ model:
         ascents: 4
         encoder: resnet18/model.safetensors
     optimisation: {lr: 0.006, weight_decay: 0.05}
-    loss: {dice: 0.1, grades: 0.02}
+    loss: {dice: 0.1, grades: 0.06}
     threshold: 0.5
     flips: true
 data:

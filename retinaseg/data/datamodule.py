@@ -30,7 +30,7 @@ from retinaseg.data.variations import Variations
 from retinaseg.errors import UserError
 from retinaseg.imaging.likeness import Gallery
 from retinaseg.imaging.preprocess import Preprocessing
-from retinaseg.targets import VESSELS, Target
+from retinaseg.targets import EYE, VESSELS, Target
 from retinaseg.threads import cpu_count, in_threads
 
 
@@ -160,7 +160,9 @@ class FundusDataModule(LightningDataModule):
         self.rescaled, self.scales = rescaled, scales
         self.narrowest = narrowest if narrowest and sampling == "whole" else 1.0
         is_augmented = augmentation != "none"
-        self.geometry = Geometry(patch_size, warped if is_augmented else 0, zoom, is_augmented)
+        self.geometry = Geometry(
+            patch_size, warped if is_augmented else 0, zoom, is_augmented, EYE not in self.targets
+        )
         self.patches_per_image, self.pool_size = patches_per_image, pool_size
         self.batch_size, self.augmentation, self.num_workers = batch_size, augmentation, num_workers
         self.plan: Callable[[int], EpochPlan] | None = None

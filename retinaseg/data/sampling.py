@@ -47,10 +47,12 @@ class Geometry:
     warped: float
     zoom: float
     mirrored: bool
+    quarter_turns: bool = True
 
     def window(self, image: PoolImage, centre: int, rng: Generator) -> Window:
         """Around the pixel with this flat index."""
-        linear = SYMMETRIES[rng.integers(len(SYMMETRIES)) if self.mirrored else 0]
+        allowed = SYMMETRIES if self.quarter_turns else SYMMETRIES[::2]
+        linear = allowed[rng.integers(len(allowed)) if self.mirrored else 0]
         is_warped = rng.random() < self.warped
         if is_warped:
             angle, zoom = rng.uniform(0, 2 * np.pi), self.zoom ** rng.uniform(-1, 1)

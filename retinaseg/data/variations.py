@@ -12,6 +12,7 @@ from retinaseg.targets import CLARITY, DISC, DISC_CENTRE, EYE, FOVEA, OVERALL, P
 
 # A point's heat map has this level at the edge of a typical disc.
 HEAT_AT_DISC_EDGE = 10
+HEAT_WELL_INSIDE_DISC = 70
 # Whether a field is centred on the disc or on the macula, this share of its width holds no fovea.
 NASAL_SHARE = 0.38
 
@@ -37,6 +38,8 @@ class Variations:
         has_disc = DISC in image.labels or DISC_CENTRE in image.labels
         if has_disc and self.is_strong and rng.random() < 0.25:
             image = with_dim_disc(image, rng)
+        if DISC in self.targets and DISC not in image.labels and DISC_CENTRE in image.labels:
+            image = with_disc_around_centre(image)
         return regraded(image, rng) if PICTURE in self.targets else image
 
 
@@ -47,6 +50,14 @@ def without_nasal_fovea(image: TrainingImage) -> TrainingImage:
     towards_fovea[:, round(NASAL_SHARE * weight.shape[1]) :] = 0
     nowhere = LabelPlanes([np.zeros_like(weight)], weight)
     return replace(image, labels=image.labels | {FOVEA: nowhere})
+
+
+def with_disc_around_centre(image: TrainingImage) -> TrainingImage:
+    """All that a disc's centre says about its mask: the middle is disc, and what is far is not."""
+    [heat], weight = image.labels[DISC_CENTRE].channels, image.labels[DISC_CENTRE].weight
+    is_middle = heat > HEAT_WELL_INSIDE_DISC
+    disc = LabelPlanes([is_middle * np.uint8(255)], weight * (is_middle | (heat == 0)))
+    return replace(image, labels=image.labels | {DISC: disc})
 
 
 def narrowed(image: TrainingImage, narrowest: float, rng: Generator) -> TrainingImage:
