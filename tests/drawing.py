@@ -118,8 +118,8 @@ def write_anatomy(root):
     Path(root, "IDRiD/same_photograph.csv").write_text("image,same_as")
     save(root / "Drishti-GS/images/a.png", eye(6100)[0])
     save(root / "Drishti-GS/disc/a.png", disc)
-    grades = ["image,participant,good,clarity"]
+    grades = ["image,participant,eye,good,clarity"]
     for number in range(244):
         save(root / f"DeepDRiD/images/{number}_l1.png", eye(7000 + number)[0])
-        grades.append(f"{number}_l1.png,{number},{number % 2},{4 + 4 * (number % 2)}")
+        grades.append(f"{number}_l1.png,{number},left,{number % 2},{4 + 4 * (number % 2)}")
     Path(root, "DeepDRiD/quality.csv").write_text("\n".join(grades))

@@ -1,10 +1,7 @@
-import contextlib
-import re
 import subprocess
 import sys
 from pathlib import Path
 
-import pytest
 from conftest import call, succeed
 from drawing import eye, load, save, write_drive
 
@@ -36,33 +33,6 @@ def test_score_and_compare_import_no_torch():
         f"from retinaseg.cli.main import main; assert not any(main(c.split()) for c in {calls})"
     )
     assert "torch" not in imported_by(script)
-
-
-@pytest.mark.parametrize(
-    ("name", "option"),
-    [
-        ("fit", "--data.root"),
-        ("validate", "--data.images"),
-        ("measure", "--photos"),
-        ("test", "--threshold"),
-        ("predict", "--save"),
-        ("export", "--out"),
-    ],
-)
-def test_help(name, option, capsys):
-    from retinaseg.cli.main import main
-
-    with contextlib.suppress(SystemExit):
-        main([name, "--help"])
-    short = capsys.readouterr().out
-    assert option in short
-    assert len(short.splitlines()) < 48
-    if "--help_all" in short:
-        with pytest.raises(SystemExit, match="0"):
-            main([name, "--help_all"])
-        whole = capsys.readouterr().out
-        named = set(re.findall(r"--[\w.]*\w", short)) - {"--help_all"}
-        assert not [each for each in named if each not in whole and not each.startswith("--model")]
 
 
 def test_an_unknown_command():

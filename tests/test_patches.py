@@ -1,12 +1,16 @@
 import subprocess
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
+import drawing
 import numpy as np
 import pytest
 import torch
 
 from retinaseg.data import pool
 from retinaseg.data.datamodule import FundusDataModule
+from retinaseg.targets import DISC_CENTRE, EYE, FOVEA
 
 
 def prepared(seed=0, **options):
@@ -82,3 +86,31 @@ def test_an_unwarped_patch_is_a_flipped_or_turned_crop(augmentation, orientation
         assert np.ptp(patch, (1, 2)).tolist() == [5, 5]
         found.add(tuple((patch - patch.min((1, 2), keepdims=True)).ravel()))
     assert len(found) == orientations
+
+
+def test_the_eyes_side_follows_a_mirror_and_the_foveas_label():
+    drawing.write_anatomy(Path("data"))
+    targets = [DISC_CENTRE, FOVEA, EYE]
+    options = {"sampling": "whole", "patches_per_image": 64, "validation_subjects": 0}
+    data = FundusDataModule("idrid", "data/IDRiD", targets=targets, **options)
+    data.setup("fit")
+    sides = []
+    for batch in data.batches(0):
+        labels, is_labelled = batch["labels"], batch["weights"]["eye"].amax((1, 2, 3)) > 0
+        disc, fovea = (labels[name].sum((1, 2)).argmax(1) for name in ("disc_centre", "fovea"))
+        is_left = labels["eye"][:, 0].amax((1, 2)) > 0
+        assert torch.equal(is_left[is_labelled], (fovea > disc)[is_labelled])
+        sides += is_left[is_labelled].tolist()
+    assert 64 < len(sides) < 128
+    assert 0.3 < np.mean(sides) < 0.7
+
+
+def test_the_next_epochs_pool_is_made_ahead_and_changes_nothing(monkeypatch):
+    data = prepared()
+    monkeypatch.setattr(data, "_place", lambda: (0, 1))
+    data.trainer = SimpleNamespace(current_epoch=0, max_epochs=2)
+    data.num_workers = 0
+    data.train_dataloader()
+    expected, data.trainer.current_epoch = images(data.batches(1)), 1
+    monkeypatch.delattr(FundusDataModule, "batches")
+    assert torch.equal(images(data.train_dataloader()), expected)

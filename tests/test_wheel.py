@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -73,3 +74,12 @@ def test_from_a_new_network_to_a_comparison(run, monkeypatch):
         line for line in Path("comparison/comparison.md").read_text().splitlines() if "mine" in line
     )
     assert f"{metrics_of('mine')['fov']['f1']:.4f}" in row
+
+
+def test_a_researchers_own_work(run, tmp_path_factory):
+    """tests/installed/ runs only here, from a copy that cannot reach the checkout's package."""
+    copy = tmp_path_factory.mktemp("outside") / "tests"
+    shutil.copytree(PROJECT / "tests", copy, ignore=shutil.ignore_patterns("__pycache__"))
+    words = [sys.executable, "-m", "pytest", "-q", "--tb=short", "installed"]
+    done = subprocess.run(words, cwd=copy, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
