@@ -27,8 +27,6 @@ data:
   preprocessing: red_green
   fov_diameter: [896, 896]
   augmentation: strong
-  rescaled: 0.5
-  scales: [0.55, 1.4]
   pool_size: 24
   patch_size: 128
   patches_per_image: 100

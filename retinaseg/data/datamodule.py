@@ -100,8 +100,6 @@ class FundusDataModule(LightningDataModule):
         pool_size: Whole images augmented for an epoch. By default, each training image once.
         batch_size: Patches in a step, on each device.
         augmentation: mild changes tone; strong also imitates disease and other cameras.
-        rescaled: The share of images that strong augmentation shows at another scale.
-        scales: The least and greatest of those, relative to `fov_diameter`.
         copies: This many patches, up to half a batch, repeat others shrunk, grey or compressed.
         warped: The share of patches turned by any angle and zoomed; the others are only flipped.
         zoom: The greatest zoom of a warped patch, in or out.
@@ -129,8 +127,6 @@ class FundusDataModule(LightningDataModule):
         pool_size: PositiveInt | None = None,
         batch_size: PositiveInt = PositiveInt(32),
         augmentation: Literal["none", "mild", "strong"] = "mild",
-        rescaled: ClosedUnitInterval = ClosedUnitInterval(0.35),
-        scales: tuple[PositiveFloat, PositiveFloat] = (PositiveFloat(0.9), PositiveFloat(1.4)),
         copies: NonNegativeInt = NonNegativeInt(0),
         warped: ClosedUnitInterval = ClosedUnitInterval(0.5),
         zoom: PositiveFloat = PositiveFloat(1.2),
@@ -157,7 +153,6 @@ class FundusDataModule(LightningDataModule):
         self.names_preprocessing = preprocessing is not None
         self.fov_diameter: tuple[float, float] | None = fov_diameter
         self.sampling, self.copies = sampling, copies
-        self.rescaled, self.scales = rescaled, scales
         self.narrowest = narrowest if narrowest and sampling == "whole" else 1.0
         is_augmented = augmentation != "none"
         self.geometry = Geometry(
@@ -235,13 +230,10 @@ class FundusDataModule(LightningDataModule):
         diameters = [image.diameter * self.narrowest for image in self.images]
         low, high = self.fov_diameter or (0.97 * min(diameters), 1.03 * max(diameters))
         self.diameters = (round(float(low), 1), round(float(high), 1))
-        is_strong, shown = self.augmentation == "strong", np.multiply(self.diameters, self.scales)
         self.pools = Pools(
             self.images,
             np.divide(chances, sum(chances)),
-            Variations(
-                self.targets, is_strong, self.rescaled, (min(shown), max(shown)), self.narrowest
-            ),
+            Variations(self.targets, self.augmentation == "strong", self.diameters, self.narrowest),
             self.augmentation,
             self.preprocessing,
             with_copies=self.copies > 0,

@@ -19,18 +19,18 @@ NASAL_SHARE = 0.38
 
 @dataclass(frozen=True)
 class Variations:
-    """Those that suit the targets. A share `rescaled` gets a FOV within `diameters`."""
+    """Those that suit the targets. `diameters` is the range of the network's scale."""
 
     targets: tuple[Target, ...]
     is_strong: bool
-    rescaled: float
     diameters: tuple[float, float]
     narrowest: float
 
     def of(self, image: TrainingImage, rng: Generator, rescales: bool) -> TrainingImage:
-        if rescales and self.is_strong and rng.random() < self.rescaled:
-            # A narrower camera angle gives wider vessels, and a finer sensor shows thinner ones.
-            image = image.zoomed(np.exp(rng.uniform(*np.log(self.diameters))) / image.diameter)
+        if rescales and self.is_strong and rng.random() < 0.35:
+            # A narrower camera angle gives wider vessels.
+            low, high = np.log(self.diameters) + np.log((0.9, 1.4))
+            image = image.zoomed(np.exp(rng.uniform(low, high)) / image.diameter)
         if FOVEA in self.targets and FOVEA not in image.labels and EYE in image.labels:
             image = without_nasal_fovea(image)
         if self.narrowest < 1:
