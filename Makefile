@@ -17,7 +17,7 @@ DRIVE := $(DATA)/DRIVE/test/images
 # The libraries then keep to the instructions of an older CPU, which has no bf16.
 AVX2 := ONEDNN_MAX_CPU_ISA=AVX2 ATEN_CPU_CAPABILITY=avx2 MKL_ENABLE_INSTRUCTIONS=AVX2
 
-.PHONY: demo test lint bench gpu-check results robustness anatomy steadiness signatures $(EXPERIMENTS)
+.PHONY: demo test lint bench gpu-check results robustness anatomy anatomy_left_out steadiness integers signatures $(EXPERIMENTS)
 
 demo: $(VENV)/installed
 	$(BIN)/retinaseg demo --overwrite
@@ -52,7 +52,7 @@ gpu-check: $(VENV)/installed
 $(EXPERIMENTS): $(VENV)/installed
 	$(BIN)/python -m experiments.run $@
 
-robustness anatomy steadiness: $(VENV)/installed-dev
+robustness anatomy anatomy_left_out steadiness integers: $(VENV)/installed-dev
 	$(BIN)/python -m experiments.$@
 
 signatures: $(VENV)/installed

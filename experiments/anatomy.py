@@ -28,9 +28,9 @@ TESTS = {
 }
 
 
-def tested(*options: str) -> dict[str, Any]:
+def tested(*options: str, command: str = "test") -> dict[str, Any]:
     with TemporaryDirectory() as folder:
-        call("test", *options, f"--out={folder}")
+        call(command, *options, f"--out={folder}")
         targets = read_json(Path(folder, "metrics.json"))["targets"]
     return {
         name: {"scores": scores[region], "intervals": scores["intervals"][region]}

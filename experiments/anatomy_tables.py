@@ -1,7 +1,8 @@
-"""The tables of anatomy.json and steadiness.json."""
+"""The tables of the anatomy, its steadiness, and int8."""
 
 from experiments.provenance import RESULTS, read_json
 from experiments.tables import table
+from retinaseg.data.layouts import FOLDERS
 
 RESOLUTIONS = ("768 px", "540 px", "410 px")
 SAME_RESOLUTION = ("mirrored", "turned 15°", "JPEG 75", "green alone")
@@ -12,13 +13,23 @@ def _with_interval(target: dict, key: str) -> str:
     return f"{target['scores'][key]:.4f} ({low:.3f}–{high:.3f})"
 
 
+def _left_out(name: str) -> dict:
+    return read_json(RESULTS / f"anatomy-left-out/{name}.json")["targets"]
+
+
 def arteries_and_veins() -> str:
     results, keys = read_json(RESULTS / "anatomy.json"), ("named_rightly", "f1_artery", "f1_vein")
     rows = (
-        [name, *(_with_interval(results[name.lower()]["artery_vein"], key) for key in keys)]
-        for name in ("RITE", "HRF-AV")
+        [name, weights, *(_with_interval(found["artery_vein"], key) for key in keys)]
+        for name, other in (("RITE", "HRF-AV"), ("HRF-AV", "RITE"))
+        for weights, found in {
+            "`artery-vein`": results[name.lower()],
+            "Little W-Net, trained on it": _left_out(f"lwnet-{name.lower()}"),
+            f"`artery_vein.yaml`, on {other} alone": _left_out(name.lower()),
+        }.items()
     )
-    return table(["test split", "found pixels named rightly", "artery Dice", "vein Dice"], rows)
+    header = ["test split", "weights", "found pixels named rightly", "artery Dice", "vein Dice"]
+    return table(header, rows)
 
 
 def landmarks_and_quality() -> str:
@@ -31,6 +42,9 @@ def landmarks_and_quality() -> str:
     rows = {
         "IDRiD: mean disc Dice": _with_interval(idrid["disc"], "mean_dice"),
         "the same with the disc at half the retina's brightness": discs["dark_dice"],
+        "Drishti-GS, left out of a shorter run: mean disc Dice": _with_interval(
+            _left_out("drishti")["disc"], "mean_dice"
+        ),
         "IDRiD: mean error of the disc's centre, of the FOV's diameter": centre,
         "the same for the fovea": point,
         "DeepDRiD: `eye` is right; is empty": f"{deep['eye_right']:.1%}; {deep['eye_empty']:.1%}",
@@ -93,4 +107,32 @@ def agreement() -> str:
     return table(["measure", "against experts: bias / r / eyes", "two fields: ICC / eyes"], rows)
 
 
-TABLES = (arteries_and_veins, landmarks_and_quality, lesions, between_copies, by_dataset, agreement)
+def integers() -> str:
+    results, names = (
+        read_json(RESULTS / "integers.json"),
+        ("vessel_density_fraction", "mean_width_fov_diameters"),
+    )
+    cameras = results["cameras"]
+    everything = {"dices": [d for each in cameras.values() for d in each["dices"]]} | results
+    rows = []
+    for camera, own in (
+        {FOLDERS[name]: each for name, each in cameras.items()} | {"all": everything}
+    ).items():
+        changes = own["changes"]
+        worst = max(changes, key=lambda name: abs(changes[name]))
+        cells = (*(f"{changes[name]:+.2%}" for name in names), f"{changes[worst]:+.2%}, `{worst}`")
+        rows.append([camera, len(own["dices"]), min(own["dices"]), *cells])
+    return table(
+        ["camera", "images", "least Dice", "density", "mean width", "largest change"], rows
+    )
+
+
+TABLES = (
+    integers,
+    arteries_and_veins,
+    landmarks_and_quality,
+    lesions,
+    between_copies,
+    by_dataset,
+    agreement,
+)

@@ -63,7 +63,7 @@ def test_each_result_names_its_origin_and_is_of_todays_weights():
             assert re.fullmatch(r"[0-9a-f]{7,}", training["commit"])
 
 
-@pytest.mark.parametrize("name", ["anatomy", "steadiness"])
+@pytest.mark.parametrize("name", ["anatomy", "steadiness", "integers"])
 def test_figures_of_several_weights_are_of_todays(name):
     hashes = read_json(RESULTS / f"{name}.json")["weights_sha256"]
     assert hashes == origin_of_shipped()["weights_sha256"]
