@@ -20,7 +20,7 @@ EACH = 12
 
 
 def changes(pairs: np.ndarray) -> dict[str, float]:
-    """In each measure's mean over the eyes that have it both ways. `pairs` is (eyes, 2, COLUMNS)."""
+    """In each mean, over the eyes that have it both ways. `pairs` is (eyes, 2, COLUMNS)."""
     sums = np.where(np.isnan(pairs.sum(1, keepdims=True)), 0, pairs).sum(0)
     named = zip(COLUMNS, *sums, strict=True)
     return {name: round(fast / exact - 1, 5) for name, exact, fast in named if exact}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from retinaseg.cli.console import say
 from retinaseg.cohort.listing import find_photos
-from retinaseg.data.labels import read_named
+from retinaseg.data.labels import read_photograph
 from retinaseg.errors import UserError
 from retinaseg.imaging.photograph import Photograph
 
@@ -19,7 +19,7 @@ def _spread(places: list[Path]) -> Iterator[Photograph]:
     for place in places:
         found = [each.path for each in find_photos(place.expanduser())[0] if each.path]
         for path in found[:: math.ceil(len(found) / PER_FOLDER)]:
-            yield Photograph.of(read_named(path)[0])
+            yield read_photograph(path)
 
 
 def run(arguments: list[str]) -> int:

@@ -55,7 +55,7 @@ def find_public(name: str, root: Path) -> list[Sample]:
             match = re.fullmatch(pattern, plain_name(path))
             if match and match[1] in layout.ids:
                 first = files[match[1]].setdefault(kind, path)
-                if first != path and not np.array_equal(read_named(first)[0], read_named(path)[0]):
+                if first != path and not np.array_equal(read_named(first), read_named(path)):
                     raise UserError(f"{first} and {path} have one name but differ. Keep one.")
     if not files:
         raise UserError(

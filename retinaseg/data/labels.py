@@ -1,5 +1,7 @@
 """Labels as files hold them, and as the planes that a network learns."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +9,8 @@ import numpy as np
 
 from retinaseg.errors import UnreadableImage, UserError
 from retinaseg.imaging.masks import artery_vein_codes, brightest_channel, marked, shows_a_picture
-from retinaseg.imaging.reading import read_turned
+from retinaseg.imaging.photograph import Photograph
+from retinaseg.imaging.reading import read_image
 from retinaseg.imaging.view import View
 from retinaseg.targets import ARTERY_VEIN, Target
 
@@ -20,17 +23,28 @@ POINT_SIGMA = 0.03
 Label = Path | tuple[float, float] | int | None
 
 
-def read_named(path: Path) -> tuple[np.ndarray, int]:
-    """The upright pixels, and the orientation that was applied to them."""
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Says which file it was, if one cannot be read."""
     try:
-        return read_turned(path)
+        yield
     except UnreadableImage as error:
         raise UserError(f"{path}: {error}. Replace the file.") from None
 
 
+def read_named(path: Path) -> np.ndarray:
+    with naming(path):
+        return read_image(path)
+
+
+def read_photograph(path: Path) -> Photograph:
+    with naming(path):
+        return Photograph.of(path)
+
+
 def read_like(path: Path, shape: tuple[int, ...]) -> np.ndarray:
     """A file that belongs to an image of this shape."""
-    pixels, _ = read_named(path)
+    pixels = read_named(path)
     if pixels.shape[:2] != shape[:2]:
         is_turned = pixels.shape[:2] == shape[1::-1]
         advice = "upright: one is turned, perhaps by EXIF" if is_turned else "at one size"

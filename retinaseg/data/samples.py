@@ -10,7 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from retinaseg.data.labels import Label, read_label, read_mask, read_named
+from retinaseg.data.labels import Label, read_label, read_mask, read_photograph
 from retinaseg.errors import UserError
 from retinaseg.imaging.likeness import Likeness
 from retinaseg.imaging.photograph import Photograph
@@ -55,8 +55,7 @@ def load_case(sample: Sample, targets: Sequence[Target] = (VESSELS,)) -> Case:
     labelled = [target for target in targets if target.name in sample.labels]
     if not labelled:
         raise UserError(f"{sample.image} has no label. Add one, or move the image away.")
-    pixels, orientation = read_named(sample.image)
-    photograph = Photograph.of(pixels)
+    photograph = read_photograph(sample.image)
     shape, region = photograph.fov.shape, photograph.fov.mask()
     labels = {target: read_label(sample.labels[target.name], shape, target) for target in labelled}
     if sample.fov:
@@ -67,7 +66,7 @@ def load_case(sample: Sample, targets: Sequence[Target] = (VESSELS,)) -> Case:
             )
     if VESSELS in labels:
         _check_vessels(labels[VESSELS], region, sample.labels[VESSELS.name])
-        if orientation != 1 and _fits_better_turned(labels[VESSELS], pixels, orientation):
+        if photograph.orientation != 1 and _fits_better_turned(labels[VESSELS], photograph):
             raise UserError(
                 f"{sample.image} is turned by its EXIF, and {sample.labels[VESSELS.name]} is not. "
                 "Turn the label in the same way, or clear the photograph's orientation."
@@ -86,8 +85,9 @@ def _check_vessels(label: np.ndarray, region: np.ndarray, path: Label) -> None:
         raise UserError(f"{path} marks no vessel. Save vessels as white on black.")
 
 
-def _fits_better_turned(label: np.ndarray, pixels: np.ndarray, orientation: int) -> bool:
+def _fits_better_turned(label: np.ndarray, photograph: Photograph) -> bool:
     """A label fits where the photograph is darker than around it."""
-    turned, green = upright(label, orientation), pixels[..., 1].astype(np.float32)
+    turned = upright(label, photograph.orientation)
+    green = photograph.pixels[..., 1].astype(np.float32)
     darkness = cv2.blur(green, (3 + len(green) // 30,) * 2) - green
     return turned.shape == label.shape and darkness[turned].mean() > darkness[label].mean()

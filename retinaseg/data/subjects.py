@@ -3,10 +3,9 @@
 import re
 from dataclasses import replace
 
-from retinaseg.data.labels import read_named
+from retinaseg.data.labels import read_photograph
 from retinaseg.data.samples import Sample
 from retinaseg.imaging.likeness import LEAST_AGREEMENT, Gallery, Likeness
-from retinaseg.imaging.photograph import Photograph
 from retinaseg.threads import in_threads
 
 # As in 12_left, image_07l, "star 01_osc" and 31_r2.
@@ -23,7 +22,7 @@ def with_copies_joined(samples: list[Sample]) -> list[Sample]:
     # Imported here: `predict` need not wait for SciPy.
     from scipy.cluster.hierarchy import DisjointSet
 
-    looks = in_threads(lambda s: Likeness.of(Photograph.of(read_named(s.image)[0])), samples)
+    looks = in_threads(lambda s: Likeness.of(read_photograph(s.image)), samples)
     gallery = Gallery(each.signature() for each in looks)
     subjects = DisjointSet(sample.subject for sample in samples)
     for sample, look in zip(samples, looks, strict=True):

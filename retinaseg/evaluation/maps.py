@@ -75,7 +75,7 @@ def _in_frame(
 
 
 def read_named_vessels(path: Path, fov: FieldOfView, cut: Cut | None) -> NamedVessels:
-    codes = artery_vein_codes(read_named(path)[0])
+    codes = artery_vein_codes(read_named(path))
     if not np.isin(codes, (ARTERY, VEIN)).any():
         raise UserError(f"{path} names no vessel. Draw arteries in red and veins in blue.")
     return NamedVessels(_in_frame(codes, path, fov, cut, cv2.INTER_NEAREST_EXACT))
@@ -88,7 +88,7 @@ def read_map(path: Path, fov: FieldOfView, cut: Cut | None = None) -> np.ndarray
 
 def _probabilities(path: Path) -> np.ndarray:
     """A file of two colours, or of small codes, is a mask."""
-    pixels = read_named(path)[0]
+    pixels = read_named(path)
     plane = brightest_channel(pixels)
     low, peak = float(plane.min()), float(plane.max())
     if low < peak and (holds_codes(plane) or ((plane == low) | (plane == peak)).all()):

@@ -54,7 +54,7 @@ class FieldOfView:
         last = np.array(self.shape[::-1]) - 1
 
         def placed(points: np.ndarray) -> np.ndarray:
-            return points * (step * last + step - 1) / last if step > 1 else points
+            return points * (step * last + step - 1) / last
 
         notch = None if self.notch is None else placed(self.notch)
         shape = (step * self.shape[0], step * self.shape[1])

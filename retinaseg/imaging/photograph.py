@@ -11,9 +11,10 @@ import numpy as np
 
 from retinaseg.imaging.fov import FieldOfView, estimate_fov
 from retinaseg.imaging.intensity import peak_of, stretch
-from retinaseg.imaging.pixels import as_rgb
-from retinaseg.imaging.reading import read_image, read_reduced
-from retinaseg.imaging.view import View, shrunk
+from retinaseg.imaging.jpeg import reduction
+from retinaseg.imaging.pixels import as_rgb, every
+from retinaseg.imaging.reading import read_image, read_turned
+from retinaseg.imaging.view import View, resize, shrunk
 
 # A view may enlarge a reduced JPEG by this much, before the whole file is decoded for it.
 MOST_ENLARGEMENT = 1.2
@@ -24,23 +25,24 @@ class Photograph:
     """Upright RGB pixels at their own bit depth, and their field of view.
 
     Each of `decoded` stands for a square of `step` pixels: a large JPEG is decoded at a reduced
-    size, and whole only if `pixels` are asked for.
+    size, and whole only if `pixels` are asked for. `orientation` is the EXIF turn that was applied.
     """
 
     decoded: np.ndarray
     fov: FieldOfView
     step: int = 1
     read_whole: Callable[[], np.ndarray] | None = None
+    orientation: int = 1
 
     @classmethod
     def of(cls, image: "ImageSource") -> "Photograph":
         if isinstance(image, Photograph):
             return image
         if not isinstance(image, str | os.PathLike):
-            return cls(pixels := as_rgb(np.asarray(image)), estimate_fov(pixels))
-        decoded, step = read_reduced(path := Path(image))
-        fov = estimate_fov(decoded).enlarged(step)
-        return cls(decoded, fov, step, partial(read_image, path) if step > 1 else None)
+            return cls(pixels := as_rgb(np.asarray(image)), _fov_of(pixels))
+        decoded, orientation, step = read_turned(path := Path(image), reduces=True)
+        fov = estimate_fov(decoded).enlarged(step) if step > 1 else _fov_of(decoded)
+        return cls(decoded, fov, step, partial(read_image, path) if step > 1 else None, orientation)
 
     @cached_property
     def pixels(self) -> np.ndarray:
@@ -63,6 +65,15 @@ class Photograph:
         # Clear of the rim, where a white surround would set the peak.
         inside = cv2.erode(inside, np.ones((7, 7)), borderValue=(0,))
         return stretch(crop, peak_of(sparse[inside > 0] if inside.any() else sparse.reshape(-1, 3)))
+
+
+def _fov_of(pixels: np.ndarray) -> FieldOfView:
+    """At the size to which a JPEG would be reduced, so that every format gives one outline."""
+    height, width = shape = pixels.shape[:2]
+    if (step := reduction(shape)) == 1:
+        return estimate_fov(pixels)
+    levels = stretch(pixels, peak_of(every(4 * step, pixels).reshape(-1, 3)))
+    return estimate_fov(resize(levels, (height // step, width // step))).enlarged(step)
 
 
 ImageSource = str | os.PathLike[str] | np.ndarray | Photograph

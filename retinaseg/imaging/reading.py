@@ -30,18 +30,8 @@ def read_image(path: Path) -> np.ndarray:
     return read_turned(path)[0]
 
 
-def read_turned(path: Path) -> tuple[np.ndarray, int]:
-    """The upright pixels, and the EXIF orientation that was applied to them."""
-    return _read(path, reduces=False)[:2]
-
-
-def read_reduced(path: Path) -> tuple[np.ndarray, int]:
-    """The upright pixels, a large JPEG's at a reduced size; and by what factor."""
-    pixels, _, step = _read(path, reduces=True)
-    return pixels, step
-
-
-def _read(path: Path, reduces: bool) -> tuple[np.ndarray, int, int]:
+def read_turned(path: Path, reduces: bool = False) -> tuple[np.ndarray, int, int]:
+    """The upright pixels, their EXIF orientation, and the factor by which a JPEG was reduced."""
     try:
         if path.exists() and not path.is_file():
             raise UnreadableImage("a folder that cannot be listed, or not a plain file")
