@@ -85,9 +85,8 @@ class Fit(TrainerCommand):
 
     def _check_monitors(self) -> None:
         for callback in self.trainer.callbacks:  # type: ignore[attr-defined]
-            if (
-                name := getattr(callback, "monitor", None)
-            ) in VALIDATION_METRICS and not self.datamodule.validation:
+            name = getattr(callback, "monitor", None)
+            if name in VALIDATION_METRICS and not self.datamodule.validation:
                 raise UserError(
                     f"{type(callback).__name__} watches {name}, but no image validates. "
                     "Raise --data.validation_subjects."

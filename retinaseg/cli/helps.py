@@ -52,7 +52,7 @@ SHORT_HELPS = {
         "Research software, not for diagnosis.",
         ["photos/ --out out/", "cohort.csv --out out/", 'photos/ --out out/ --save "[mask]"'],
         """\
-  --out DIR               the folder for the results; the same command goes on where it stopped
+  --out DIR               the folder for the results; the same command resumes
   --save "[mask,...]"     of mask, probability, overlay, artery_vein, disc, measures and report;
                           by default all but probability
   --pixel_size_um 6.5     a pixel's side on the retina, for measures in micrometres
@@ -72,7 +72,7 @@ SHORT_HELPS = {
             "--config compact_drive.yaml --network my_net.py:MyNet",
         ],
         """\
-  --config FILE           a file, or a packaged config; later ones lie on top of earlier ones
+  --config FILE           a file, or a packaged config; later ones override earlier ones
   --print_config          show every option's value, and stop
   --ckpt_path FILE        resume a run from its checkpoints/last.ckpt
   --network FILE.py:CLASS your own nn.Module, in place of the config's network

@@ -41,21 +41,14 @@ def notes_of(records: Sequence[PhotoRecord], measures: Sequence["Measure"]) -> l
     cells = []
     for record in records:
         notes = [f"{CORRECTED[kind]} corrected by the user" for kind in record.corrected]
-        if twins := [
-            name for name in alike[record.pixels][:2] if record.pixels and name != record.image
-        ]:
+        twins = [name for name in alike[record.pixels][:2] if name != record.image]
+        if record.pixels and twins:
             notes.append(f"identical to {twins[0]}")
         if any(record.measured.get(m.name, [])[:1] not in ([], [m.version]) for m in measures):
             notes.append(STALE)
-        cells.append(
-            _storable(
-                "; ".join(
-                    dict.fromkeys(
-                        filter(None, [*notes, *"; ".join(record.notes.values()).split("; ")])
-                    )
-                )
-            )
-        )
+        # Several measures may give one reason.
+        notes += "; ".join(record.notes.values()).split("; ")
+        cells.append(_storable("; ".join(dict.fromkeys(filter(None, notes)))))
     return cells
 
 
@@ -124,9 +117,8 @@ def write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[Cell]])
 def read_results(path: Path) -> Table:
     """Raises ValueError, with the cause, unless it is one row for each image under one header."""
     try:
-        header, *rows = [*csv.reader(io.StringIO(path.read_bytes().decode("utf-8-sig"), ""))] or [
-            []
-        ]
+        text = path.read_bytes().decode("utf-8-sig")
+        header, *rows = [*csv.reader(io.StringIO(text, ""))] or [[]]
     except (UnicodeDecodeError, csv.Error):
         raise ValueError("it is no longer CSV in UTF-8") from None
     if "image" not in header:
