@@ -63,7 +63,7 @@ def test_one_eye_gives_one_width_and_density(dataset):
     for photograph in map(Photograph.of, sources):
         pixels = photograph.pixels
         saved = cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 75])[1]
-        copies = {"original": photograph, "green": pixels[..., 1], "mirror": pixels[:, ::-1]}
+        copies = {"original": pixels, "green": pixels[..., 1], "mirror": pixels[:, ::-1]}
         copies["jpeg"] = cv2.imdecode(saved, cv2.IMREAD_COLOR_RGB)
         for diameter in (768, 540):
             zoom = diameter / photograph.fov.diameter

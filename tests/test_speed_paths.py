@@ -9,7 +9,7 @@ import pytest
 import skimage.data
 import torch
 from conftest import call, rows_of, succeed
-from drawing import dice, eye, load, save
+from drawing import dice, eye, load, save, write_own
 from PIL import Image
 
 import retinaseg
@@ -109,3 +109,18 @@ def test_a_large_frames_mask_is_its_probability_over_the_threshold(large):
     assert found.view.is_coarse
     assert np.array_equal(found.mask, found.probability > found.threshold)
     assert dice(found.mask, found.view.restore(found.cleaned) > found.threshold) > 0.997
+
+
+def test_a_fine_tune_that_moves_far_drops_its_parents_calibration():
+    write_own(Path("own"), 1)
+    short = ("--trainer.max_steps=3", "--data.pool_size=1", "--data.fov_diameter=[96,96]")
+    for version, rate in enumerate((1e-4, 0.1)):
+        succeed(
+            "fit",
+            "--config=finetune.yaml",
+            "--data.root=own",
+            f"--model.optimisation.lr={rate}",
+            *short,
+        )
+        tuned = Model.open(f"runs/finetune/version_{version}/checkpoints/best.ckpt")
+        assert (tuned.weights.ranges is None) == bool(version)

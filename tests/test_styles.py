@@ -85,7 +85,7 @@ def test_a_style_needs_its_dataset(styled):
 def test_a_copy_is_its_original_made_poorer_under_the_same_label():
     data = FundusDataModule("drive", copies=4, batch_size=8, patches_per_image=1)
     data.setup("fit")
-    batch = data.batches(0)[0]
+    batch = next(iter(data.batches(0)))
     (originals, copies), labels = batch["image"].split(4), batch["labels"]["vessels"].split(4)
     assert labels[0].equal(labels[1])
     likeness = np.corrcoef(originals[:, 1].ravel(), copies[:, 1].ravel())[0, 1]

@@ -28,7 +28,7 @@ def _layers(network: nn.Module) -> Iterator[tuple[str, nn.Module]]:
 
 
 def measure_ranges(network: nn.Module, batches: Iterable[Tensor]) -> Ranges:
-    network = copy.deepcopy(network).float().eval()
+    network = copy.deepcopy(network).float().cpu().eval()
     ranges: Ranges = {}
 
     def note(name: str, layer: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> None:
@@ -44,6 +44,13 @@ def measure_ranges(network: nn.Module, batches: Iterable[Tensor]) -> Ranges:
         for batch in batches:
             network(batch)
     return ranges
+
+
+def is_alike(one: nn.Module, other: nn.Module, images: Tensor) -> bool:
+    """Whether two networks' layers span about the same ranges, so that one calibration serves."""
+    first, second = (measure_ranges(each, [images]) for each in (one, other))
+    spans = [(first[name]["output"], second[name]["output"]) for name in first]
+    return all(2 / 3 * (b - a) <= d - c <= 3 / 2 * (b - a) for (a, b), (c, d) in spans)
 
 
 def _coding(low: float, high: float) -> tuple[float, int]:

@@ -1,5 +1,7 @@
 """Train one network."""
 
+import copy
+from dataclasses import replace
 from typing import Any
 
 from jsonargparse.typing import NonNegativeFloat, NonNegativeInt, OpenUnitInterval
@@ -10,11 +12,12 @@ from torch.optim.lr_scheduler import ReduceLROnPlateau
 from retinaseg.data.datamodule import FundusDataModule
 from retinaseg.data.sampling import Batch
 from retinaseg.errors import UserError
+from retinaseg.inference.integers import is_alike
 from retinaseg.networks import Network
 from retinaseg.training.loss import Loss, OwnLoss, disagreement
 from retinaseg.training.optimisation import Optimisation
 from retinaseg.training.training_module import TrainingModule
-from retinaseg.weights.checkpoint import load_weights
+from retinaseg.weights.checkpoint import Weights, load_weights
 
 
 class SingleNetwork(TrainingModule):
@@ -51,7 +54,7 @@ class SingleNetwork(TrainingModule):
         if start and network:
             raise UserError("The weights decide the network: add --model.network null.")
         # The styles' layers would go stale as the rest moved on.
-        network = start.network.in_style(None) if start else network
+        network = copy.deepcopy(start.network).in_style(None) if start else network
         if network is None or not network.is_single:
             raise UserError(
                 "Give --model.network, such as DNet; or --network for your own; or weights."
@@ -65,6 +68,15 @@ class SingleNetwork(TrainingModule):
         self.lr_scheduler: LRSchedulerCallable | None = None
         self.shared, self.consistency = shared, consistency
         self.parent = start
+        self.last_images: Tensor | None = None
+
+    def weights(self) -> Weights:
+        """A fine-tune keeps its parent's int8 calibration, as long as that fits."""
+        weights, parent, images = super().weights(), self.parent, self.last_images
+        if not (parent and parent.ranges) or images is None:
+            return weights
+        fits = is_alike(parent.network.in_style(None), self.network, images.float().cpu())
+        return replace(weights, ranges=parent.ranges if fits else None)
 
     def attach(self, data: FundusDataModule) -> None:
         super().attach(data)
@@ -98,6 +110,7 @@ class SingleNetwork(TrainingModule):
     def training_step(self, batch: Batch) -> Tensor:
         if not self.optimizer:
             self.optimisation.set_rate(self.trainer.optimizers[0], self.global_step, self.steps)
+        self.last_images = batch["image"][:4]
         shared, own = self.network.shared_and_own(batch["image"], batch["styles"])
         truth = (self.data.targets, batch["labels"], batch["weights"], self.network)
         loss = self.loss(own, *truth)

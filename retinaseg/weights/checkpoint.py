@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 import torch
 
@@ -159,5 +159,8 @@ def save_for_sharing(weights: Weights, path: Path) -> None:
     }
     data = {key: weights.data.get(key) for key in ("dataset", "split")} | {"root": None}
     spec = weights.spec() | {"data": data}
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        torch.save({KEY: spec, "state_dict": state}, file)
+    torch.save({KEY: spec, "state_dict": state}, stored := io.BytesIO())
+    # torch reads a compressed archive, but does not write one.
+    with replacing(path) as scratch, ZipFile(scratch, "w") as packed, ZipFile(stored) as plain:
+        for entry in plain.infolist():
+            packed.writestr(ZipInfo(entry.filename), plain.read(entry), ZIP_DEFLATED, 9)
