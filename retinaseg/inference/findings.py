@@ -15,7 +15,7 @@ from retinaseg.inference.settings import Settings
 from retinaseg.targets import Target, channel_slices
 
 # A heat map that stays under this holds no point.
-LEAST_PEAK = 0.5
+LEAST_PEAK = 0.25
 
 
 @dataclass(frozen=True)

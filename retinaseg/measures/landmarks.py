@@ -11,7 +11,7 @@ from retinaseg.targets import DISC, EYE, FOVEA, VESSELS
 
 # The fovea names the side only if it lies within about 60° of level from the disc.
 LEAST_LEAN = 0.5
-LEAST_BELIEF = 0.7
+LEAST_BELIEF = 0.75
 
 
 def _side(eye: Eye) -> str | None:
