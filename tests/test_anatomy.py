@@ -59,8 +59,10 @@ def test_the_demo_photographs_anatomy(out):
     places = {"disc_x_px": 112, "disc_y_px": 322, "fovea_x_px": 352, "fovea_y_px": 349}
     assert {name: float(left[name]) for name in places} == pytest.approx(places, abs=14)
     assert 0.5 < float(left["avr_ratio"]) < 1
-    for name in ("crae_disc_diameters", "crve_disc_diameters", "disc_diameter_px"):
-        assert float(right[name]) == pytest.approx(float(left[name]), rel=0.06)
+    # This eye's upper vein forks under an artery in zone B, which a few pixels decide.
+    limits = {"crae_disc_diameters": 0.05, "crve_disc_diameters": 0.1, "disc_diameter_px": 0.02}
+    for name, limit in limits.items():
+        assert float(right[name]) == pytest.approx(float(left[name]), rel=limit)
     named, mask, disc = (load(out / left[kind]) for kind in ("artery_vein", "mask", "disc"))
     assert np.array_equal(named.any(2), mask > 0)
     assert {*map(tuple, named[mask > 0])} == {RED, GREEN, BLUE}

@@ -19,8 +19,8 @@ from retinaseg.threads import in_threads
 if TYPE_CHECKING:
     from retinaseg.data.augment import Strength
 
-# About 1.4 GB of preprocessed planes and labels.
-MOST_POOL_PIXELS = 64e6
+# About 1.2 GB of preprocessed planes and labels.
+MOST_POOL_PIXELS = 54e6
 
 
 def has_room_for_another(pool: list[PoolImage]) -> bool:
