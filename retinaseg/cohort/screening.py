@@ -17,7 +17,7 @@ REASONS = {
 }
 # The quality network's doubt that this is a fundus is borne up to the first limit, or up to the
 # second where the vessels are sure. Without a camera's round aperture, a third as much.
-MOST_DOUBT = (0.2, 0.6)
+MOST_DOUBT = (0.17, 0.6)
 # Of `Segmentation.uncertainty`: a sound photograph's vessels, and none worth the name.
 SURE_VESSELS, NO_VESSELS = 0.25, 0.85
 # A particular reason is given only with this much belief in it.

@@ -34,8 +34,7 @@ data:
   pool_size: 800
   patches_per_image: 1
   batch_size: 16
-  warped: 0.15
-  zoom: 1.05
+  warped: 0
 trainer:
-  max_epochs: 22
-  check_val_every_n_epoch: 22
+  max_epochs: 12
+  check_val_every_n_epoch: 12
