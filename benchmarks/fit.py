@@ -103,7 +103,7 @@ def main() -> None:
     start_table(
         "Training",
         *("config", "time in the network", "patches a second", "plain loop", "ratio"),
-        *("start-up, s", "peak MB", "matrix rate"),
+        *("start-up, s", "peak MB", "share of peak"),
     )
     for config in known.configs:
         compare(config, options)

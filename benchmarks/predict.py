@@ -57,7 +57,15 @@ def compare(options: Namespace, photographs: list[Path]) -> None:
     height, width = read_image(photographs[0]).shape[:2]
     start_table(
         f"Photographs of {width}×{height}",
-        *("tool", "images", "one image, s", "each further, ms", "ratio", "peak MB", "matrix rate"),
+        *(
+            "tool",
+            "images",
+            "one image, s",
+            "each further, ms",
+            "ratio",
+            "peak MB",
+            "share of peak",
+        ),
     )
     baseline = None
     for name, command, counts, work in tools(options, photographs[0]):
