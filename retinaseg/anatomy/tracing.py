@@ -51,7 +51,7 @@ class Tree:
     @cached_property
     def long_vessels(self) -> Curves | None:
         """Those whose bends can be measured."""
-        bends = sum(np.roll(self.vessels.turns, shift) for shift in range(-1, 3))
+        bends = np.sum([np.roll(self.vessels.turns, shift) for shift in range(-1, 3)], 0)
         vessels = self.vessels.only(abs(bends) < SHARPEST_BEND)
         is_long = vessels.arcs_and_chords()[1] >= LEAST_CHORD
         return vessels.only(is_long[vessels.curve]) if is_long.any() else None

@@ -66,7 +66,8 @@ class IntegerLayer(nn.Module):
         super().__init__()
         convolution, _, activation = layer if isinstance(layer, ConvNorm) else (layer, None, None)
         assert isinstance(convolution, nn.Conv2d)
-        self.activation = ("relu" if isinstance(activation, nn.ReLU) else "none", [], "")
+        function = "relu" if isinstance(activation, nn.ReLU) else "none"
+        self.activation: tuple[str, list[float], str] = (function, [], "")
         self.output = (*codings["output"], None) if activation else (1.0, 0, torch.float32)
         self.plus = codings.get("plus", ())
         steps = convolution.weight.abs().amax((1, 2, 3)).clamp(min=1e-12) / GREATEST_WEIGHT
