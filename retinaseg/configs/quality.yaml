@@ -12,12 +12,13 @@ model:
         decoder: 64
         encoder: resnet18/model.safetensors
     optimisation: {lr: 0.008, weight_decay: 0.05}
+    flips: true
 data:
   dataset: deepdrid
   validation_subjects: 30
   train_on:
     - {dataset: deepdrid, weight: 24}
-    - {dataset: idrid, weight: 2}
+    - {dataset: idrid, weight: 5}
     - {dataset: drishti}
     - {dataset: drive}
     - {dataset: stare}
@@ -36,5 +37,5 @@ data:
   batch_size: 16
   warped: 0
 trainer:
-  max_epochs: 12
-  check_val_every_n_epoch: 12
+  max_epochs: 28
+  check_val_every_n_epoch: 28

@@ -27,6 +27,7 @@ class SingleNetwork(TrainingModule):
         network: The architecture: DNet, Compact or UNet.
         weights: Start from these shipped weights or this checkpoint, in place of `network`.
             Their preprocessing, scale, threshold and other settings hold unless given.
+        keep_statistics: Keep those weights' batch-norm statistics, which a few images would shift.
         loss: Terms beside cross-entropy.
         criterion: The class_path of your own loss(logits, labels), in place of that.
         optimisation: The optimiser and its schedule.
@@ -41,6 +42,7 @@ class SingleNetwork(TrainingModule):
         self,
         network: Network | None = None,
         weights: str | None = None,
+        keep_statistics: bool = True,
         loss: Loss = Loss(),
         criterion: nn.Module | None = None,
         optimisation: Optimisation = Optimisation(),
@@ -67,7 +69,7 @@ class SingleNetwork(TrainingModule):
         self.optimizer: OptimizerCallable | None = None
         self.lr_scheduler: LRSchedulerCallable | None = None
         self.shared, self.consistency = shared, consistency
-        self.parent = start
+        self.parent, self.keeps_statistics = start, bool(start) and keep_statistics
         self.last_images: Tensor | None = None
 
     def weights(self) -> Weights:
@@ -99,8 +101,7 @@ class SingleNetwork(TrainingModule):
 
     def on_train_epoch_start(self) -> None:
         super().on_train_epoch_start()
-        # A few images would shift the parent's statistics, whatever the learning rate.
-        for module in self.network.modules() if self.parent else ():
+        for module in self.network.modules() if self.keeps_statistics else ():
             if isinstance(module, nn.BatchNorm2d):
                 module.eval()
 
