@@ -93,6 +93,16 @@ def test_tortuosity_of_waves(pose):
         assert found["mean_width_fov_diameters"] == pytest.approx(width / 1024, rel=0.02), period
 
 
+@pytest.mark.parametrize("pose", POSES[::3], ids=str)
+def test_local_tortuosity_of_an_arc_is_the_same_with_or_without_branches(pose):
+    radius, turns = 70, np.linspace(0, 5, 1500)
+    arc, half_angle = (radius * np.exp(1j * turns), 9), 25 / radius
+    twigs = [(straight(radius * np.exp(1j * t), np.degrees(t), 25), 4) for t in (1.6, 3.4)]
+    for courses in ([arc], [arc, *twigs]):
+        found = measured(Sheet(*pose).eye(courses), SHAPE)["local_tortuosity_ratio"]
+        assert found - 1 == pytest.approx(half_angle / np.sin(half_angle) - 1, rel=0.05)
+
+
 def test_curvature_and_grisans_density_of_half_circles():
     halves = [
         (2 * n - 7) * 40 - 40 * np.exp((-1) ** n * 1j * np.linspace(0, np.pi, 500))

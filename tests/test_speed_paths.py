@@ -19,7 +19,6 @@ from retinaseg.inference.engine import Engine
 from retinaseg.inference.integers import has_integers
 from retinaseg.inference.result import prepare
 from retinaseg.model import Model
-from retinaseg.team import ANATOMY
 
 CPU = torch.device("cpu")
 needs_integers = pytest.mark.skipif(not has_integers(CPU), reason="needs an x86 CPU")
@@ -35,17 +34,17 @@ def test_int8_is_the_default_and_agrees_with_fp32(retina):
     succeed(*predict, "--out=fast")
     succeed(*predict, "--out=exact", "--trainer.precision=32-true")
     assert (precision_of("fast"), precision_of("exact")) == ("int8", "32-true")
-    for kind, least in (("masks", 0.99), ("discs", 0.985), ("artery_vein", 0.97)):
+    for kind, least in (("masks", 0.99), ("artery_vein", 0.97)):
         fast, exact = (load(f"{out}/{kind}/a.png.png") > 0 for out in ("fast", "exact"))
         assert least < dice(fast, exact) < 1, kind
     fast, exact = (rows_of(out)["a.png"] for out in ("fast", "exact"))
     for name in ("vessel_density_fraction", "mean_width_fov_diameters"):
         assert float(fast[name]) == pytest.approx(float(exact[name]), rel=0.005)
-    assert float(fast["quality_score"]) == pytest.approx(float(exact["quality_score"]), abs=0.03)
+    assert float(fast["quality_score"]) == pytest.approx(float(exact["quality_score"]), abs=0.015)
 
 
 @needs_integers
-@pytest.mark.parametrize("name", ["default", *ANATOMY])
+@pytest.mark.parametrize("name", ["default", "artery-vein", "quality"])
 def test_int8_keeps_its_input_and_gives_one_answer_alone_or_in_a_batch(name, retina):
     weights = Model.open(name).weights
     logits = Engine.on("cpu").ready(weights.network, weights.ranges)

@@ -8,6 +8,10 @@ from retinaseg.anatomy.tracing import Tree
 BOX_SIDES = (8, 16, 32, 64, 128)
 # Grisan's bends change sides only beyond this curvature, a radius of 100 pixels.
 LEAST_CURVATURE = 0.01
+# About a third of a disc's diameter.
+STRETCH = 50
+# A straight stretch would else take a geometric mean to 0.
+LEAST_EXCESS = 1e-4
 
 
 def mean_width(tree: Tree) -> float | None:
@@ -27,6 +31,19 @@ def arc_over_chord(tree: Tree) -> float | None:
         return None
     arcs, chords = vessels.arcs_and_chords()
     return float(arcs.sum() / chords.sum())
+
+
+def local_arc_over_chord(tree: Tree) -> float | None:
+    """Over stretches of one length, so that a fork found or missed hardly changes it."""
+    vessels, widths = tree.without_corners.vessels, tree.without_corners.widths
+    starts = np.flatnonzero(vessels.curve[STRETCH:] == vessels.curve[:-STRETCH])
+    weights = widths[starts + STRETCH // 2]
+    if not weights.any():
+        return None
+    along, stops = np.append(0, abs(vessels.gaps).cumsum()), starts + STRETCH
+    chords = abs(vessels.points[stops] - vessels.points[starts])
+    excess = (along[stops] - along[starts]) / np.maximum(chords, 1) - 1
+    return 1 + float(np.exp(np.average(np.log(excess.clip(LEAST_EXCESS)), weights=weights)))
 
 
 def curvature(tree: Tree) -> float | None:

@@ -25,13 +25,14 @@ QUANTITIES = {
     "mean_width_um": ("µm", "the mask's mean width across the centreline, outside junctions"),
     "fractal_dimension_unitless": ("none", DEFINITIONS["fractal_dimension"]),
     "tortuosity_ratio": ("ratio", DEFINITIONS["tortuosity"]),
+    "local_tortuosity_ratio": ("ratio", DEFINITIONS["local_tortuosity"]),
     "curvature_per_{}": ("radians per {}", "total absolute turning over total length"),
     "tortuosity_density_per_{}": ("per {}", "Grisan's density, averaged over vessels by length"),
     "forks_count": ("count", "forks, without crossings"),
     "fork_angle_degrees": ("degrees", "the mean angle between a fork's two closest arms"),
 }
 # `shape` gives these for all vessels over the whole field.
-IN_SHAPE = [*QUANTITIES][:5]
+IN_SHAPE = [*QUANTITIES][:6]
 REGIONS = {"": ("the FOV", "fov_diameters"), "zone_c_": ("zone C", "disc_diameters")}
 
 
@@ -63,6 +64,7 @@ def _in_region(eye: Eye, kind: Kind, region: np.ndarray, unit: float) -> Values:
         times(width, eye.um_per_point),
         geometry.box_dimension(points[at(region, points)]),
         geometry.arc_over_chord(tree),
+        geometry.local_arc_over_chord(tree),
         times(geometry.curvature(tree), unit),
         times(geometry.tortuosity_density(tree), unit),
         geometry.fork_count(tree),
@@ -86,7 +88,7 @@ def _regions(eye: Eye) -> Values:
 
 REGIONAL = Measure(
     "regions",
-    version=1,
+    version=2,
     needs=(VESSELS.name, ARTERY_VEIN.name, DISC.name),
     columns=(
         *_columns(),
@@ -98,7 +100,7 @@ REGIONAL = Measure(
     method="Arteries and veins were named by a network and a vote along the tree, unless the masks "
     "named them. Zone C lies 0.5 to 2 disc diameters from the disc's edge. Tortuosity is arc over "
     "chord and mean absolute curvature (Hart et al., 1999), and the density of Grisan et al. "
-    "(2008).",
+    f"(2008). Local tortuosity is the {DEFINITIONS['local_tortuosity']}.",
     references=(
         "Hart et al. Measurement and classification of retinal vascular tortuosity. "
         "Int J Med Inform 53, 1999.",

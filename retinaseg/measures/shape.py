@@ -27,6 +27,8 @@ DEFINITIONS = {
     f"{geometry.BOX_SIDES[0]} to {geometry.BOX_SIDES[-1]} pixels",
     "tortuosity": "summed length over summed chords, of vessels from fork to fork with chords of "
     f"{LEAST_CHORD} pixels or more; 1 is straight",
+    "local_tortuosity": f"arc over chord of every stretch of {geometry.STRETCH} pixels: 1 plus the "
+    "geometric mean of the excess, weighted by width",
 }
 
 
@@ -40,6 +42,7 @@ def _shape(eye: Eye) -> Values:
         "vessel_density_fraction": area / cv2.countNonZero(eye.canvas.inside),
         "fractal_dimension_unitless": geometry.box_dimension(line.points),
         "tortuosity_ratio": geometry.arc_over_chord(tree),
+        "local_tortuosity_ratio": geometry.local_arc_over_chord(tree),
         "branch_points_count": _branch_points(line),
     }
     return whole | {
@@ -60,7 +63,7 @@ def _branch_points(line: Centreline) -> int:
 
 SHAPE = Measure(
     "shape",
-    version=2,
+    version=3,
     needs=(VESSELS.name, DISC.name),
     columns=(
         Column(
@@ -79,7 +82,13 @@ SHAPE = Measure(
             DEFINITIONS["fractal_dimension"],
             caveat=THIN_VESSELS,
         ),
-        Column("tortuosity_ratio", "ratio", DEFINITIONS["tortuosity"]),
+        Column(
+            "tortuosity_ratio",
+            "ratio",
+            DEFINITIONS["tortuosity"],
+            caveat="It changes with the small branches that are found; the local one repeats better.",
+        ),
+        Column("local_tortuosity_ratio", "ratio", DEFINITIONS["local_tortuosity"]),
         Column(
             "branch_points_count",
             "count",

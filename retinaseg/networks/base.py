@@ -74,4 +74,5 @@ def doubled_to(other: Tensor, features: Tensor) -> Tensor:
 def pad_to_multiple(images: Tensor, multiple: int) -> Tensor:
     """Add zeros below and to the right, so that halving and doubling give the size back."""
     height, width = images.shape[-2:]
-    return F.pad(images, (0, -width % multiple, 0, -height % multiple))
+    margins = (0, -width % multiple, 0, -height % multiple)
+    return F.pad(images, margins) if any(margins) else images
