@@ -92,7 +92,7 @@ class IntegerLayer(nn.Module):
         lost = convolution.weight - weight * steps[:, None, None, None]
         self.bias = convolution.bias + lost.sum((2, 3)) @ torch.tensor(means)
 
-        # oneDNN's layout of the weights depends on the input's shape, and it would redo it each call.
+        # oneDNN lays the weights out by the input's shape, and would do so again at each call.
         @lru_cache(SHAPES_KEPT)
         def kernel(shape: torch.Size) -> tuple[Any, ...]:
             arguments = (weight.contiguous(), steps, *codings["input"], *geometry, shape)

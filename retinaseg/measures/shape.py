@@ -86,7 +86,7 @@ SHAPE = Measure(
             "tortuosity_ratio",
             "ratio",
             DEFINITIONS["tortuosity"],
-            caveat="It changes with the small branches that are found; the local one repeats better.",
+            caveat="It changes with the branches that are found; the local one repeats better.",
         ),
         Column("local_tortuosity_ratio", "ratio", DEFINITIONS["local_tortuosity"]),
         Column(
