@@ -7,5 +7,6 @@ model:
     optimisation: {lr: 0.004}
 data:
   patches_per_image: 3
+seed_everything: 1
 trainer:
   max_epochs: 30
