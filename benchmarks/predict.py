@@ -13,12 +13,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cv2
+import torch
 from measuring import DEMO_PHOTOGRAPH, RETINASEG, matrix_rate, operations, row, start_table, timed
 
-import retinaseg
 from retinaseg.cohort.listing import find_photos
 from retinaseg.imaging.files import write_image
 from retinaseg.imaging.reading import read_image
+from retinaseg.inference.engine import Engine
+from retinaseg.model import Model
 
 API = [sys.executable, str(Path(__file__).with_name("api_masks.py")), "{photos}", "{out}"]
 PREDICT = [*RETINASEG, "predict", "{photos}", "--out", "{out}"]
@@ -38,7 +40,8 @@ def run(command: list[str], photographs: list[Path], count: int) -> tuple[float,
 def tools(options: Namespace, photograph: Path) -> Iterator[tuple[str, list[str], list[int], int]]:
     """Each one's name, command, numbers of images, and its network's operations on an image."""
     for weights in options.weights:
-        predictor = retinaseg.load(weights)
+        # torch counts no operations in int8.
+        predictor = Model.open(weights).predictor(Engine(torch.device("cpu"), torch.float32))
         work = operations(lambda: predictor.segment(photograph))  # noqa: B023
         predict = [*PREDICT, "--ckpt_path", weights]
         commands = {

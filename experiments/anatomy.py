@@ -40,8 +40,11 @@ def tested(*options: str, command: str = "test") -> dict[str, Any]:
 
 
 def discs() -> dict[str, float]:
-    """On IDRiD: the error of results.csv's centre, and Dice with the disc made dark."""
-    finder, errors, counts = retinaseg.load("landmarks"), [], []
+    """On IDRiD: the error of results.csv's centre, and Dice with the disc made dark.
+
+    `offset` is the part of that error which all images share, and `scatter` what is left without it.
+    """
+    finder, offsets, counts = retinaseg.load("landmarks"), [], []
     for sample in open_split("idrid", targets=[DISC, DISC_CENTRE]).test:
         case = load_case(sample, [DISC, DISC_CENTRE])
         pixels, fov = case.photograph.pixels, case.photograph.fov
@@ -52,9 +55,16 @@ def discs() -> dict[str, float]:
         eye = Eye(fov, {"disc": one_disc(finder.find(case.photograph)["disc"])})
         if eye.disc:
             offset = np.subtract(eye.canvas.in_frame(eye.disc.centre), case.labels[DISC_CENTRE])
-            errors.append(np.hypot(*offset) / fov.diameter)
+            offsets.append(complex(*offset) / fov.diameter)
     dice = float(rates(np.array(counts))["f1"].mean())
-    return {"centre_error": float(np.mean(errors)), "centres_found": len(errors), "dark_dice": dice}
+    errors = np.array(offsets)
+    return {
+        "centre_error": abs(errors).mean(),
+        "centres_found": len(errors),
+        "offset": abs(errors.mean()),
+        "scatter": abs(errors - errors.mean()).mean(),
+        "dark_dice": dice,
+    }
 
 
 def deepdrid() -> dict[str, float]:

@@ -38,6 +38,7 @@ def landmarks_and_quality() -> str:
     fovea = idrid["fovea"]["scores"]
     usable = ", ".join(f"{yes} of {count}" for yes, count in results["usable"].values())
     centre = f"{discs['centre_error']:.2%}, found in {discs['centres_found']} of 103"
+    offset = f"{discs['offset']:.2%}; {discs['scatter']:.2%}"
     point = f"{fovea['error_fov_diameters']:.2%}, found rightly in {fovea['sensitivity']:.0%}"
     rows = {
         "IDRiD: mean disc Dice": _with_interval(idrid["disc"], "mean_dice"),
@@ -46,7 +47,8 @@ def landmarks_and_quality() -> str:
             _left_out("drishti")["disc"], "mean_dice"
         ),
         "IDRiD: mean error of the disc's centre, of the FOV's diameter": centre,
-        "the same for the fovea": point,
+        "the part of it that is one fixed offset; the error without that": offset,
+        "IDRiD: mean error of the fovea": point,
         "DeepDRiD: `eye` is right; is empty": f"{deep['eye_right']:.1%}; {deep['eye_empty']:.1%}",
         "DeepDRiD: AUC of `quality_score` for the graders' verdict": deep["quality_auc"],
         "DeepDRiD: `usable`": f"{deep['usable']:.0%}",
@@ -98,13 +100,14 @@ def agreement() -> str:
     rows = (
         [
             f"`{name}`",
-            _cell(experts[name], "change", "r", "eyes"),
+            *(_cell(part[name], "change", "r") for part in experts.values()),
             _cell(fields.get(name), "icc", "eyes"),
         ]
-        for name in experts
+        for name in experts["all"]
         if name not in ("quality_score", "zone_b_in_view_fraction")
     )
-    return table(["measure", "against experts: bias / r / eyes", "two fields: ICC / eyes"], rows)
+    header = ["against experts: bias / r", "the 10 healthy eyes", "the 20 diseased"]
+    return table(["measure", *header, "two fields: ICC / eyes"], rows)
 
 
 def integers() -> str:

@@ -102,9 +102,13 @@ def between_fields() -> dict[str, Any]:
 
 
 def against_experts() -> dict[str, Any]:
+    """For all eyes, and apart for HRF's healthy ones, whose vessels were drawn wider."""
     samples = open_split("hrf-av").test
-    experts = (retinaseg.analyse(s.image, mask=s.labels["artery_vein"]) for s in samples)
-    return compared(values(experts), values(retinaseg.analyse([s.image for s in samples])))
+    experts = values(retinaseg.analyse(s.image, mask=s.labels["artery_vein"]) for s in samples)
+    ours = values(retinaseg.analyse([s.image for s in samples]))
+    is_healthy = np.array([sample.id.endswith("_h") for sample in samples])
+    parts = {"all": slice(None), "healthy": is_healthy, "diseased": ~is_healthy}
+    return {name: compared(experts[own], ours[own]) for name, own in parts.items()}
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from conftest import call, command, contents, logged, same_state, spawn, state, 
 
 import retinaseg
 from retinaseg.cli.configs import PACKAGED
+from retinaseg.weights import locate
 
 RUN = Path("runs/tiny/version_0")
 ANATOMY = {"artery_vein": "artery_vein", "landmarks": "fovea", "quality": "overall"}
@@ -208,3 +209,14 @@ def test_a_fine_tune_that_learns_nothing_changes_no_probability(weights, retina)
     before, after = (retinaseg.load(w).segment(retina[300:400, :, 1]) for w in (weights, tuned))
     assert np.array_equal(before.probability, after.probability)
     assert before.threshold == after.threshold
+
+
+def test_a_fine_tune_may_renew_its_parents_batch_statistics():
+    drawing.write_own(Path("own"), 1)
+    short = ("--trainer.max_steps=2", "--data.pool_size=1", "--model.keep_statistics=false")
+    succeed("fit", "--config=finetune.yaml", "--data.root=own", "--model.optimisation.lr=0", *short)
+    before, after = state(locate("default")), state("runs/finetune/version_0/checkpoints/best.ckpt")
+    changed = {
+        n.rpartition(".")[2] for n in after if not torch.equal(before[n].float(), after[n].float())
+    }
+    assert {"running_mean", "running_var"} <= changed

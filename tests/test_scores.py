@@ -78,7 +78,7 @@ def test_test_scores_the_files_that_predict_writes(trained, datasets):
 
 def test_the_protocol_is_printed_and_an_explicit_threshold_wins(trained):
     printed = succeed("test", "--ckpt_path", trained, "--out", "own").out
-    for words in ("split 20/20", "20 test images", "inside the FOV", "2 validation images"):
+    for words in ("split 20/20", "20 images", "inside the FOV", "2 validation images"):
         assert words in printed
     strict = scores("--ckpt_path", trained, "--threshold", 0.99, "--flips")
     own = json.loads(Path("own/metrics.json").read_text())

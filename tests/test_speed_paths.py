@@ -1,6 +1,7 @@
 """The short cuts give what the long way gives: int8, reduced JPEGs, and masks made in bytes."""
 
 import json
+import os
 from pathlib import Path
 
 import cv2
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 import skimage.data
 import torch
-from conftest import call, rows_of, succeed
+from conftest import call, rows_of, spawn, succeed
 from drawing import dice, eye, load, save, write_own
 from PIL import Image
 
@@ -52,6 +53,16 @@ def test_int8_keeps_its_input_and_gives_one_answer_alone_or_in_a_batch(name, ret
     before, alone = image.clone(), logits(image)
     assert torch.equal(image, before)
     assert torch.allclose(logits(torch.cat([image.flip(2), image]))[1:], alone, atol=1e-4)
+
+
+@needs_integers
+def test_int8_gives_the_same_mask_on_a_cpu_with_avx2_alone(retina):
+    predict = ("predict", save(Path("a.png"), retina), "--save=mask", "--trainer.accelerator=cpu")
+    succeed(*predict, "--out=here")
+    older = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
+    assert spawn(*predict, "--out=older", env=os.environ | older).status == 0
+    assert precision_of("older") == "int8"
+    assert dice(*(load(f"{out}/masks/a.png.png") > 0 for out in ("here", "older"))) > 0.998
 
 
 @needs_integers

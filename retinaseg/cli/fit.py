@@ -158,10 +158,10 @@ class Fit(TrainerCommand):
 
     def _introduce(self, run: Path) -> None:
         data, network = self.datamodule, self.model.network
-        size = sum(parameter.numel() for parameter in network.parameters()) / 1e6
+        size = sum(parameter.numel() for parameter in network.parameters())
         table = Table(show_header=False, box=None)
         table.add_row(
-            "Network", f"{self.network_name or type(network).__name__}, {size:.2f}M parameters"
+            "Network", f"{self.network_name or type(network).__name__}, {size:,} parameters"
         )
         images = f"{len(data.images)} training and {len(data.validation)} validation images"
         table.add_row("Data", f"{data.dataset}, split {data.split.name}: {images}")

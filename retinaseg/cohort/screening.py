@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from retinaseg.imaging.photograph import Photograph
+from retinaseg.imaging.pixels import every
 from retinaseg.imaging.view import View
 from retinaseg.inference.findings import Findings
 from retinaseg.inference.result import Segmentation
@@ -53,7 +54,7 @@ def _has_ycbcr_black(pixels: np.ndarray) -> bool:
 
 
 def _is_one_colour(pixels: np.ndarray) -> bool:
-    sparse = pixels[::4, ::4]
+    sparse = every(4, pixels)
     return bool((sparse == sparse[0]).all() and (sparse[0] == sparse[0, 0]).all())
 
 

@@ -59,7 +59,7 @@ def caveat(protocol: dict[str, Any]) -> str:
 
 def data_note(protocol: dict[str, Any]) -> str:
     return (
-        f"Data: {protocol['dataset']}, split {protocol['split']}, {len(protocol['images'])} test "
+        f"Data: {protocol['dataset']}, split {protocol['split']}, {len(protocol['images'])} "
         f"images against the first observer. FOV: {protocol['fov']}."
     )
 
