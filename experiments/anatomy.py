@@ -42,7 +42,7 @@ def tested(*options: str, command: str = "test") -> dict[str, Any]:
 def discs() -> dict[str, float]:
     """On IDRiD: the error of results.csv's centre, and Dice with the disc made dark.
 
-    `offset` is the part of that error which all images share, and `scatter` what is left without it.
+    `offset` is the part of that error which all images share, and `scatter` the rest.
     """
     finder, offsets, counts = retinaseg.load("landmarks"), [], []
     for sample in open_split("idrid", targets=[DISC, DISC_CENTRE]).test:
