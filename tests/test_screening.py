@@ -87,6 +87,12 @@ def test_no_real_photograph_is_rejected(name):
     assert [(each.image, each.reason) for each in records if each.status != "ok"] == []
 
 
+@needs_real_data
+def test_no_badly_diseased_eye_is_rejected():
+    photos = [REAL_DATA / f"IDRiD/train/IDRiD_{n:03}.jpg" for n in (15, 22, 89, 115, 148)]
+    assert {each.status for each in map(retinaseg.analyse, photos)} == {"ok"}
+
+
 def test_accept_all_takes_what_was_rejected():
     save(Path("photos/cat.png"), skimage.data.chelsea())
     assert call("predict", "photos", "--out=out").status == 1

@@ -89,6 +89,17 @@ def test_photographs_of_nearly_one_shape_share_a_batch_and_keep_their_results(re
     assert all(dice(*pair) > 0.999 for pair in zip(alone, together, strict=True))
 
 
+def test_a_grade_is_read_in_the_middle_of_a_square_as_in_training(retina):
+    grader, inputs = retinaseg.load("quality", flips=False), []
+    real, grader.logits = grader.logits, lambda x: inputs.append(x) or real(x)
+    grader.find(retina[120:-120])
+    [[image]] = inputs
+    rows = image.any(0).any(1).nonzero()
+    assert image.shape[1] == image.shape[2]
+    assert rows.min() == pytest.approx(image.shape[1] - 1 - rows.max(), abs=1)
+    assert rows.min() > 30
+
+
 @pytest.fixture(scope="module")
 def large():
     """Cut above and below, and off centre."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from retinaseg.errors import UserError
 from retinaseg.imaging.photograph import ImageSource, Photograph
@@ -23,13 +24,27 @@ def _joined(tensors: list[Tensor], axis: int) -> Tensor:
     return torch.cat(tensors, axis) if tensors[1:] else tensors[0]
 
 
+def _sees_whole(targets: Sequence[Target]) -> bool:
+    return not all(target.is_map for target in targets)
+
+
+def _in_a_square(network: Logits, images: Tensor) -> Tensor:
+    """Points and grades are learnt from images in the middle of a square, and depend on that."""
+    height, width = images.shape[2:]
+    side = torch.sym_max(height, width)
+    top, left = (side - height) // 2, (side - width) // 2
+    logits = network(F.pad(images, (left, side - width - left, top, side - height - top)))
+    return logits.narrow(2, top, height).narrow(3, left, width)
+
+
 def probabilities(
     network: Logits, targets: Sequence[Target], flips: bool, images: Tensor
 ) -> Tensor:
     """Images (N, C, H, W) to probabilities (N, the targets' channels, H, W)."""
 
     def once(inputs: Tensor, is_mirrored: bool = False) -> Tensor:
-        logits, parts = network(inputs), []
+        logits = _in_a_square(network, inputs) if _sees_whole(targets) else network(inputs)
+        parts = []
         for target, channels in channel_slices(targets).items():
             own = logits[:, channels]
             own = own.flip(1) if is_mirrored and target == EYE else own
@@ -75,7 +90,7 @@ class Predictor:
     def run(self, batch: Sequence[Prepared]) -> list[dict[str, Finding]]:
         """Photographs go together only where the network would pad them to one shape anyway."""
         # A mirror image would have that padding on the other side.
-        stride = 1 if self.settings.flips else self.stride
+        stride = 1 if self.settings.flips or _sees_whole(self.targets) else self.stride
         by_shape: dict[torch.Size, dict[int, Tensor]] = defaultdict(dict)
         for index, prepared in enumerate(batch):
             image = pad_to_multiple(torch.from_numpy(prepared.batch), stride)
