@@ -7,6 +7,7 @@ from pathlib import Path
 
 import drawing
 import numpy as np
+import onnxruntime
 import pytest
 import torch
 import yaml
@@ -14,6 +15,9 @@ from conftest import call, command, contents, logged, same_state, spawn, state, 
 
 import retinaseg
 from retinaseg.cli.configs import PACKAGED
+from retinaseg.inference.engine import Engine
+from retinaseg.inference.result import prepare
+from retinaseg.model import Model
 from retinaseg.weights import locate
 
 RUN = Path("runs/tiny/version_0")
@@ -58,6 +62,11 @@ def test_the_configs_of_the_anatomy_train_test_and_export(name, target, datasets
     assert json.loads(Path("scores/metrics.json").read_text())["targets"][target]["intervals"]
     if name == "landmarks":
         succeed("export", "--ckpt_path", best, "--out=model.onnx")
+        exact = Model.open(best).predictor(Engine(torch.device("cpu"), torch.float32))
+        session = onnxruntime.InferenceSession("model.onnx")
+        for image in (drawing.eye(1)[0][12:-12], drawing.eye(1)[0][:, 12:-12]):
+            disc, *_ = session.run(None, {"image": prepare(image, exact.settings).batch})
+            assert np.allclose(disc[0], exact.find(image)["disc"].view_probability, atol=1e-3)
 
 
 def test_training_learns_and_keeps_its_best_epoch(trained):
