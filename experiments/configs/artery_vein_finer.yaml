@@ -1,8 +1,9 @@
-# Lay on artery_vein.yaml, after the run with artery_vein_further.yaml.
+# Lay on artery_vein.yaml, after the run with artery_vein_further.yaml has been exported
+# and has labelled the photographs again.
 model:
   init_args:
     network: null
-    weights: runs/artery_vein+artery_vein_further/version_0/checkpoints/best.ckpt
+    weights: runs/artery_vein_further.pt
     keep_statistics: false
     optimisation: {lr: 0.012}
 data:

@@ -1,8 +1,8 @@
-# Lay on landmarks.yaml, after that run.
+# Lay on landmarks.yaml, after that run has been exported.
 model:
   init_args:
     network: null
-    weights: runs/landmarks/version_0/checkpoints/best.ckpt
+    weights: runs/landmarks_first.pt
     keep_statistics: false
     optimisation: {lr: 0.004}
 data:
