@@ -12,7 +12,7 @@ from retinaseg.inference.engine import Engine
 from retinaseg.inference.findings import Findings
 from retinaseg.inference.predictor import Predictor
 from retinaseg.model import Model
-from retinaseg.targets import ARTERY_VEIN, DISC, VESSELS, Target
+from retinaseg.targets import ARTERY_VEIN, DISC, PICTURE, VESSELS, Target
 
 ANATOMY = ("artery-vein", "landmarks", "quality")
 Source = str | os.PathLike[str]
@@ -55,6 +55,9 @@ class Team:
                     raise UserError(
                         f"retinaseg has a target '{target.name}' of another kind. Rename yours."
                     )
+        if PICTURE.name in finders and (model := finders[PICTURE.name][1]) is not self.main:
+            # Every photograph is screened, even for its mask alone, so that takes one pass.
+            finders[PICTURE.name] = PICTURE, model.chosen(flips=False)
         return finders
 
     @property
@@ -63,8 +66,8 @@ class Team:
 
     def needed_for(self, names: Collection[str]) -> list[Model]:
         """In the order in which they run."""
-        needed = [self.finders[name][1] for name in _with_inputs(names)]
-        return [model for model in self.models if any(model is each for each in needed)]
+        wanted = _with_inputs(names)
+        return [*{id(m): m for name, (_, m) in self.finders.items() if name in wanted}.values()]
 
 
 def _with_inputs(names: Collection[str]) -> set[str]:
@@ -94,7 +97,7 @@ class Finder:
     def add(self, batch: Sequence[tuple[Findings, Collection[str]]]) -> None:
         """Give each photograph the findings that are named beside it, unless it has them."""
         lacking = [(each, _with_inputs(names) - {*each.found}) for each, names in batch]
-        for model in self.team.models:
+        for model in self.team.needed_for(self.team.finders):
             own = {name for name, (_, finder) in self.team.finders.items() if finder is model}
             if waiting := [each for each, names in lacking if names & own]:
                 predictor = self.predictor(model)

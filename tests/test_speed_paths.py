@@ -100,6 +100,18 @@ def test_a_grade_is_read_in_the_middle_of_a_square_as_in_training(retina):
     assert rows.min() > 30
 
 
+def test_a_mask_alone_takes_one_pass_for_the_vessels_and_one_to_screen(retina, monkeypatch):
+    real, sides = Engine.ready, []
+
+    def watched(*arguments):
+        logits = real(*arguments)
+        return lambda images: sides.append(images.shape[-1]) or logits(images)
+
+    monkeypatch.setattr(Engine, "ready", watched)
+    retinaseg.predict(save(Path("a.png"), retina), save=["mask"])
+    assert np.round(sides, -2).tolist() == [900, 300]
+
+
 @pytest.fixture(scope="module")
 def large():
     """Cut above and below, and off centre."""

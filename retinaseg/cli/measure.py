@@ -21,7 +21,9 @@ def run(arguments: list[str]) -> int:
     options = parser.parse_args(arguments)
     from retinaseg.cli.cohort_summary import tell
     from retinaseg.cohort.folder import MANIFEST
+    from retinaseg.memory import keep_freed_memory
 
+    keep_freed_memory()
     folder = options.folder.expanduser()
     chosen = {
         name: getattr(options, name) for name in ("pixel_size_um", "min_quality", "overwrite")

@@ -31,6 +31,45 @@ def _strokes(
 
 
 def other(photograph: np.ndarray, inside: np.ndarray, rng: Generator) -> Picture:
+    """An everyday picture, behind the camera's aperture or in a frame of any shape."""
+    canvas = _clutter(photograph, inside, rng) if rng.random() < 0.55 else _drawing(inside, rng)
+    if rng.random() < 0.25:
+        canvas = cv2.merge([canvas.mean(2)] * 3)
+    canvas = shade(canvas.clip(0, 1), rng)
+    if rng.random() < 0.45:
+        return canvas, inside
+    # A frame's diagonal stands for the aperture's diameter.
+    slope = rng.uniform(0.3, np.pi / 2 - 0.3)
+    height, width = (max(inside.shape) * np.array([np.sin(slope), np.cos(slope)])).astype(int)
+    return canvas[:height, :width], np.ones_like(inside[:height, :width])
+
+
+def _drawing(inside: np.ndarray, rng: Generator) -> np.ndarray:
+    """A plain or graded ground, with a silhouette, some discs, handwriting or nothing."""
+    side, size, marks = max(inside.shape), inside.shape[::-1], np.zeros_like(inside)
+    match rng.integers(4):
+        case 0:
+            field = smooth_field(inside.shape, int(rng.integers(3, 10)), rng)
+            marks[field > np.quantile(field, rng.uniform(0.4, 0.9))] = 1
+        case 1:
+            radius = int(side * rng.uniform(0.03, 0.14))
+            for centre in rng.integers(size, size=(rng.integers(1, 30), 2)):
+                cv2.circle(marks, centre.tolist(), radius, (1,), cv2.FILLED)
+        case 2:
+            for start in rng.integers(size, size=(rng.integers(5, 60), 2)):
+                turns = rng.uniform(0, 7) + rng.normal(0, rng.uniform(0.05, 0.8), 30).cumsum()
+                steps = np.column_stack([np.cos(turns), np.sin(turns)]) * rng.uniform(0.5, 2.5)
+                line = (start + steps.cumsum(0)).astype(np.int32)
+                cv2.polylines(marks, [line], False, (1,), int(rng.integers(1, 3)))
+    hues = np.dstack([smooth_field(inside.shape, 3, rng) for _ in range(3)])
+    ground = rng.uniform(0.1, 1) + rng.choice([0, 0.1, 0.3]) * (hues + rng.normal(size=3))
+    ink = (ground + rng.choice([-1, 1]) * rng.uniform(0.15, 1)).clip(0, 1)
+    canvas = np.where(marks[..., None], ink, ground).astype(np.float32)
+    canvas *= 1 + rng.uniform(0, 0.08) * smooth_field(inside.shape, 96, rng)[..., None]
+    return cv2.GaussianBlur(canvas, (0, 0), np.exp(rng.uniform(-1, 1)))
+
+
+def _clutter(photograph: np.ndarray, inside: np.ndarray, rng: Generator) -> np.ndarray:
     """Overlapping shapes of all sizes, which have an everyday picture's statistics."""
     side, size = max(inside.shape), inside.shape[::-1]
     base = np.array(cv2.mean(photograph, inside)[:3]) if rng.random() < 0.4 else rng.random(3)
@@ -70,7 +109,7 @@ def other(photograph: np.ndarray, inside: np.ndarray, rng: Generator) -> Picture
         lines = cv2.blur(green, (9, 9)) - green
         marks = (lines > np.quantile(lines[inside > 0], 0.88)) ^ (rng.random() < 0.5)
         canvas = cv2.merge([marks.astype(np.float32)] * 3)
-    return shade(canvas.clip(0, 1), rng), inside if rng.random() < 0.5 else np.ones_like(inside)
+    return canvas
 
 
 def ultra_wide(photograph: np.ndarray, inside: np.ndarray, rng: Generator) -> Picture:

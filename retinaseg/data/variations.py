@@ -106,7 +106,7 @@ def with_dim_disc(image: TrainingImage, rng: Generator) -> TrainingImage:
 
 def regraded(image: TrainingImage, rng: Generator) -> TrainingImage:
     """Mostly the photograph itself, from another camera; else ruined, or no fundus photograph."""
-    kind = rng.choice(["same", "ruined", *impostors.MAKERS], p=(0.66, 0.12, 0.11, 0.05, 0.03, 0.03))
+    kind = rng.choice(["same", "ruined", *impostors.MAKERS], p=(0.6, 0.12, 0.18, 0.04, 0.03, 0.03))
     photograph: np.ndarray = image.photograph.astype(np.float32) / 255
     inside = image.inside
     labels = dict(image.labels)

@@ -25,7 +25,8 @@ def prepare(image: ImageSource, settings: Settings) -> Prepared:
     view = View.within(decoded.fov, settings.fov_diameter)
     photograph, inside = decoded.shown(view), view.inside()
     planes = preprocess(photograph, inside, settings.preprocessing)
-    return Prepared(view, planes.transpose(2, 0, 1)[None])
+    # With a true stride for the batch, torch sees that this is channels-last, and keeps it so.
+    return Prepared(view, planes.reshape(1, *planes.shape).transpose(0, 3, 1, 2))
 
 
 @dataclass(frozen=True)
