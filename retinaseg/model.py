@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from retinaseg.cas.predictor import DEFAULT_FORM, Form, form_of, in_form
-from retinaseg.data.layouts import FOLDERS
+from retinaseg.data.layouts import short_name
 from retinaseg.errors import UserError
 from retinaseg.inference.engine import Engine
 from retinaseg.inference.predictor import Predictor
@@ -16,7 +16,6 @@ from retinaseg.weights import locate
 from retinaseg.weights.checkpoint import Weights, load_weights
 
 SHARED = "shared"
-NAMED_DATASETS = {folder.lower(): name for name, folder in FOLDERS.items()}
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ def _style_of(weights: Weights, asked: str | None) -> str | None:
     styles = {name.lower(): name for name in weights.network.styles}
     if asked is None or asked.lower() == SHARED:
         return None
-    name = NAMED_DATASETS.get(asked.lower(), asked.lower())
+    name = short_name(asked)
     if name not in styles:
         raise UserError(
             f"These weights have no style '{asked}'. "

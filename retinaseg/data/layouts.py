@@ -147,13 +147,17 @@ OWN_FOLDER = "folder"
 FOLDERS = {name: each.folder for known in (LAYOUTS, PRESETS) for name, each in known.items()}  # type: ignore[attr-defined]
 
 
-def dataset_name(typed: str) -> str:
-    """`CHASE_DB1`, `Chase` and `chase` are one dataset."""
+def short_name(typed: str) -> str:
+    """`CHASE_DB1`, `Chase` and `chase` are one dataset. Other names go into lower case."""
     for name, folder in FOLDERS.items():
-        if typed.lower() in (name, folder.lower(), folder.lower().replace("_", "")):
+        if typed.lower() in (folder.lower(), folder.lower().replace("_", "")):
             return name
-    if typed.lower() == OWN_FOLDER:
-        return OWN_FOLDER
+    return typed.lower()
+
+
+def dataset_name(typed: str) -> str:
+    if (name := short_name(typed)) in (*FOLDERS, OWN_FOLDER):
+        return name
     raise UserError(
         f"There is no dataset '{typed}'. Choose {', '.join(FOLDERS)}, "
         f"or '{OWN_FOLDER}' for your own images."

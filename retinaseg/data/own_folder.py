@@ -148,8 +148,7 @@ class _Listing:
         parts = (path.relative_to(base) if path.is_relative_to(base) else path).parent.parts
         name = pairing_name(parts, path)
         if path.is_file():
-            if self.images.setdefault(name, path) != path:
-                raise UserError(f"{self.images[name]} and {path} have one name. Rename one.")
+            self.images |= by_name([(name, self.images.get(name, path)), (name, path)])
             self.names[path.resolve()] = name
         if name not in self.images:
             raise UserError(f"{row.place} names '{row[column]}', which is no image. Mend it.")
