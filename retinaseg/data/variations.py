@@ -34,7 +34,9 @@ class Variations:
         if FOVEA in self.targets and FOVEA not in image.labels and EYE in image.labels:
             image = without_nasal_fovea(image)
         if self.narrowest < 1:
-            image = narrowed(image, self.narrowest, rng)
+            # Else the network would learn that whatever lacks a round aperture is no fundus.
+            is_cropped = PICTURE in self.targets and rng.random() < 0.22
+            image = narrowed(image, self.narrowest, rng, is_cropped)
         has_disc = DISC in image.labels or DISC_CENTRE in image.labels
         if has_disc and self.is_strong and rng.random() < 0.25:
             image = with_dim_disc(image, rng)
@@ -60,10 +62,12 @@ def with_disc_around_centre(image: TrainingImage) -> TrainingImage:
     return replace(image, labels=image.labels | {DISC: disc})
 
 
-def narrowed(image: TrainingImage, narrowest: float, rng: Generator) -> TrainingImage:
+def narrowed(
+    image: TrainingImage, narrowest: float, rng: Generator, is_cropped: bool = False
+) -> TrainingImage:
     """What a camera with a narrower angle would see, at `narrowest` of the image's scale."""
     # A grader's verdict was on the whole field, and is lost with it.
-    if rng.random() < (0.85 if OVERALL in image.labels else 0.4):
+    if not is_cropped and rng.random() < (0.85 if OVERALL in image.labels else 0.4):
         return image.zoomed(narrowest)
     share, shape = rng.uniform(narrowest, 0.95), np.array(image.inside.shape)
     side, angle = round(share * image.diameter), rng.uniform(0, 2 * np.pi)
@@ -75,10 +79,11 @@ def narrowed(image: TrainingImage, narrowest: float, rng: Generator) -> Training
     )
     aperture = np.zeros_like(image.inside)
     y, x = np.rint(shape / 2 + offset).astype(int).tolist()
-    if rng.random() < 0.85:
+    if not is_cropped and rng.random() < 0.85:
         cv2.circle(aperture, (x, y), side // 2, (1,), cv2.FILLED)
     else:
-        across, down = int(0.4 * side), int(0.3 * side)
+        slope = rng.uniform(0.45, 0.85)
+        across, down = int(side / 2 * np.cos(slope)), int(side / 2 * np.sin(slope))
         cv2.rectangle(aperture, (x - across, y - down), (x + across, y + down), (1,), cv2.FILLED)
     inside = image.inside & aperture
     left, top, width, height = cv2.boundingRect(inside)
