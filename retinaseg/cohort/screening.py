@@ -17,7 +17,7 @@ REASONS = {
     "swapped": "mostly blue, as if red and blue were swapped: save it in RGB order",
 }
 # The quality network's doubt that this is a fundus is borne up to the first limit, or up to the
-# second where the vessels are sure. Without a camera's round aperture, a third as much.
+# second where the vessels are sure and lie within a camera's round aperture.
 MOST_DOUBT = (0.17, 0.6)
 # Of `Segmentation.uncertainty`: a sound photograph's vessels, and none worth the name.
 SURE_VESSELS, NO_VESSELS = 0.25, 0.85
@@ -39,7 +39,7 @@ def objection(findings: Findings, vessels: Segmentation | None) -> str | None:
     chances = dict(zip(PICTURE.classes, findings[PICTURE.name].probabilities, strict=True))
     doubt = 1 - chances["fundus"]
     has_sure_vessels = vessels.uncertainty < SURE_VESSELS
-    if doubt > MOST_DOUBT[has_sure_vessels] / (1 if photograph.fov.is_round else 3):
+    if doubt > MOST_DOUBT[has_sure_vessels and photograph.fov.is_round]:
         kind = max(REASONS, key=chances.__getitem__)
         is_sure = chances[kind] > SURE_REASON or (kind == "ultra_wide" and has_sure_vessels)
         return REASONS[kind if is_sure else "other"]
