@@ -24,7 +24,7 @@ from retinaseg.weights import shipped
 LEAST_DICE = {torch.float32: 0.998, torch.bfloat16: 0.99, torch.float16: 0.995}
 CONFIGS = ("compact_quick", "dnet_drive", "cas_drive")
 # On a GPU, large batches cost little more than small ones.
-QUICK = ("--config=compact_quick", "--data.batch_size=64", "--trainer.max_epochs=10")
+QUICK = ("--config=compact_quick", "--data.batch_size=64", "--trainer.max_epochs=20")
 
 
 def masks_agree(name: str, device: torch.device, photograph: Path) -> bool:
