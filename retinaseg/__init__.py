@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from retinaseg.inference.predictor import Predictor
 
 __all__ = ["UnreadableImage", "UserError", "analyse", "load", "predict"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def load(
