@@ -9,8 +9,11 @@ import numpy as np
 from PIL import Image
 
 
-def eye(seed, size=96, widths=(1, 2, 5)):
-    """An orange disc on black with dark wavy vessels, thin on the left and wide on the right."""
+def eye(seed, size=96, widths=(1, 2, 5), contrast=0.2):
+    """An orange disc on black with dark wavy vessels, thin on the left and wide on the right.
+
+    With much more contrast, such wide vessels do not pass for a fundus.
+    """
     rng = np.random.default_rng(seed)
     rows, columns = np.mgrid[:size, : size + 9]
     radius = np.hypot(rows - size / 2, columns - size / 2 - 4) / (0.47 * size)
@@ -22,7 +25,7 @@ def eye(seed, size=96, widths=(1, 2, 5)):
         points = np.column_stack([place * size + wave, heights]).astype(np.int32)
         cv2.polylines(label, [points], False, 1, widths[int(place * len(widths))])
     label = (label > 0) & fov
-    shade = (1 - 0.25 * radius**2) * (1 - 0.35 * cv2.GaussianBlur(label * 1.0, (0, 0), 0.6))
+    shade = (1 - 0.25 * radius**2) * (1 - contrast * cv2.GaussianBlur(label * 1.0, (0, 0), 0.6))
     image = shade[..., None] * (215, 115, 55) + rng.normal(0, 1.5, (*fov.shape, 3))
     return (image * fov[..., None]).clip(0, 255).astype(np.uint8), label, fov
 

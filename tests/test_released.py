@@ -22,7 +22,7 @@ AS_THEN = ("--ckpt_path=compact-drive", "--trainer.precision=32-true", "--traine
 @pytest.fixture(autouse=True, params=RELEASES, ids=lambda path: path.name)
 def release(request, workplace):
     shutil.copytree(request.param, "old")
-    drawing.write_drive(Path("small"), range(1, 3), size=560)
+    drawing.write_drive(Path("small"), range(1, 3), size=560, contrast=0.35)
 
 
 def test_weights_score_as_they_did_and_results_compare():
@@ -77,7 +77,7 @@ def test_every_config_of_a_run_is_read():
 
 def test_a_cohort_goes_on():
     masks, rows = contents("old/predictions/masks"), rows_of("old/predictions")
-    drawing.write_drive(Path("small"), [3], size=560)
+    drawing.write_drive(Path("small"), [3], size=560, contrast=0.35)
     predict = ("predict", "small/test/images", *AS_THEN, "--save", "[mask,measures]")
     # The finished photographs keep their masks, and get today's measures.
     assert "3 segmented" in succeed(*predict, "--out=old/predictions").out
@@ -90,7 +90,7 @@ def test_a_cohort_goes_on():
 
 def test_rows_of_absent_photographs_are_kept_and_marked():
     rows = rows_of("old/predictions")
-    drawing.write_drive(Path("later"), [3], size=560)
+    drawing.write_drive(Path("later"), [3], size=560, contrast=0.35)
     succeed("predict", "later/test/images", *AS_THEN, "--out=old/predictions")
     for name, row in rows.items():
         now = rows_of("old/predictions")[name]
