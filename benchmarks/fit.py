@@ -5,6 +5,8 @@ The plain loop has the same network and batch shape, Adam, and its patches ready
 
 import json
 import logging
+import os
+import sys
 import time
 import warnings
 from argparse import ArgumentParser
@@ -48,7 +50,7 @@ def time_fit(config: str, *options: str) -> Timing:
             "--data.validation_subjects=2",
             *("--trainer.callbacks+=stopwatch.Stopwatch", f"--trainer.callbacks.path={path}"),
             *options,
-            PYTHONPATH=str(Path(__file__).parent),
+            PYTHONPATH=os.pathsep.join(sys.path),
         )
         loop = json.loads(path.read_bytes())
         network = load_weights(latest_checkpoint(Path(root), None)).network
