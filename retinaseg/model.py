@@ -9,6 +9,7 @@ from retinaseg.cas.predictor import DEFAULT_FORM, Form, form_of, in_form
 from retinaseg.data.layouts import short_name
 from retinaseg.errors import UserError
 from retinaseg.inference.engine import Engine
+from retinaseg.inference.integers import Ranges
 from retinaseg.inference.predictor import Predictor
 from retinaseg.inference.settings import FROM_AN_OPTION
 from retinaseg.networks.own import name_network
@@ -24,6 +25,7 @@ class Model:
     weights: Weights
     form: Form | None
     style: str | None = None
+    only_screens: bool = False
 
     @classmethod
     def open(cls, source: str | os.PathLike[str], network: str | type | None = None) -> "Model":
@@ -45,11 +47,17 @@ class Model:
             weights = replace(weights, network=weights.network.in_style(style))
         return Model(self.path, weights, form_of(weights.network, form), style)
 
+    @property
+    def ranges(self) -> Ranges | None:
+        """For int8. Rounding biases a grade by a few percent, which only screening can bear."""
+        has_grades = any(target.kind == "grade" for target in self.weights.targets)
+        return None if has_grades and not self.only_screens else self.weights.ranges
+
     def predictor(self, engine: Engine) -> Predictor:
         weights = self.weights
         if self.form:
             return in_form(weights, self.form, engine)
-        return Predictor(weights.network, weights.targets, weights.settings, engine, weights.ranges)
+        return Predictor(weights.network, weights.targets, weights.settings, engine, self.ranges)
 
     def choices(self) -> dict[str, Any]:
         """What options can change about the results of one file of weights."""

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -57,7 +57,7 @@ class Team:
                     )
         if PICTURE.name in finders and (model := finders[PICTURE.name][1]) is not self.main:
             # Every photograph is screened, even for its mask alone, so that takes one pass.
-            finders[PICTURE.name] = PICTURE, model.chosen(flips=False)
+            finders[PICTURE.name] = PICTURE, replace(model.chosen(flips=False), only_screens=True)
         return finders
 
     @property

@@ -39,9 +39,8 @@ def test_int8_is_the_default_and_agrees_with_fp32(retina):
         fast, exact = (load(f"{out}/{kind}/a.png.png") > 0 for out in ("fast", "exact"))
         assert least < dice(fast, exact) < 1, kind
     fast, exact = (rows_of(out)["a.png"] for out in ("fast", "exact"))
-    for name in ("vessel_density_fraction", "mean_width_fov_diameters"):
+    for name in ("vessel_density_fraction", "mean_width_fov_diameters", "quality_score"):
         assert float(fast[name]) == pytest.approx(float(exact[name]), rel=0.005)
-    assert float(fast["quality_score"]) == pytest.approx(float(exact["quality_score"]), abs=0.015)
 
 
 @needs_integers

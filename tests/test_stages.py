@@ -72,7 +72,8 @@ def test_a_batch_goes_through_the_network_together(predict, monkeypatch):
     sizes, real = [], predictor.probabilities
     monkeypatch.setattr(predictor, "probabilities", lambda *a: sizes.append(len(a[3])) or real(*a))
     succeed(*predict, "--out=batched", "--batch_size=4")
-    assert (sum(sizes), max(sizes) > 1) == (4 * 5, True)
+    # Four networks, and the pass that screens.
+    assert (sum(sizes), max(sizes) > 1) == (5 * 5, True)
     for path in Path("single/masks").iterdir():
         assert dice(load(path) > 0, load(Path("batched/masks", path.name)) > 0) > 0.999
 

@@ -94,7 +94,7 @@ class Test(WeightsCommand):
             "threshold_source": settings.sources["threshold"],
             "flips": settings.flips,
             "form": self.opened.form,
-            "precision": model.engine.precision(weights.ranges),
+            "precision": model.engine.precision(self.opened.ranges),
             "seen_in_training": model.seen,
             "style": self.main.style,
             "inference": self.opened.settings_with_sources(),

@@ -31,7 +31,7 @@ def begin(job: Job, photos: list[PhotoFile], team: Team, engine: Engine) -> None
         ANATOMY_HASHES: {
             n: m.weights.sha256 for n, (_, m) in team.finders.items() if m is not main
         },
-        "precision": engine.precision(main.weights.ranges),
+        "precision": engine.precision(main.ranges),
         "pixel_size_um": job.pixel_size_um,
         "min_quality": job.min_quality,
         "targets": [*map(asdict, job.targets)],
