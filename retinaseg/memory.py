@@ -1,7 +1,11 @@
-"""A setting of the C allocator, for the command line's own process."""
+"""Settings of the C allocator and the garbage collector, for the command line's own process."""
 
 import ctypes
+import gc
+import importlib
 import platform
+import sys
+from types import ModuleType
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
@@ -12,3 +16,15 @@ def keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_THRESHOLD, 128 << 20)
         libc.mallopt(M_TRIM_THRESHOLD, 512 << 20)
+
+
+def import_for_good(name: str) -> ModuleType:
+    """Else the collector walks torch's objects again and again, holding up every thread."""
+    if name not in sys.modules:
+        gc.disable()
+        try:
+            importlib.import_module(name)
+            gc.freeze()
+        finally:
+            gc.enable()
+    return sys.modules[name]

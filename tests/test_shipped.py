@@ -54,8 +54,9 @@ def width_and_density(predictor, image):
 def test_one_eye_gives_one_width_and_density(dataset):
     sources = [skimage.data.retina()]
     if dataset:
+        # The ten photographs behind the manual's table.
         samples = open_split(dataset, REAL_DATA / dataset).test
-        sources = [sample.image for sample in samples[:: len(samples) // 4][:4]]
+        sources = [sample.image for sample in samples[:: len(samples) // 10][:10]]
     limits = {768: (0.02, 0.03), 540: (0.03, 0.06)} | dict.fromkeys(
         ["green", "mirror", "jpeg"], 0.03
     )

@@ -1,6 +1,5 @@
 """The `retinaseg` command. Each subcommand is imported only when called."""
 
-import importlib
 import io
 import os
 import sys
@@ -10,6 +9,7 @@ from retinaseg import __version__
 from retinaseg.cli.helps import SHORT_HELPS
 from retinaseg.cli.signals import Stopped, stopping_on_signals
 from retinaseg.errors import UserError
+from retinaseg.memory import import_for_good
 
 UNEXPECTED = 70
 COMMANDS = {
@@ -58,7 +58,7 @@ def main(argv: list[str] | None = None) -> int:
             return 0
         arguments = ["--help" if each == "--help_all" else each for each in arguments]
         with stopping_on_signals():
-            return importlib.import_module(f"retinaseg.cli.{command}").run(arguments)
+            return import_for_good(f"retinaseg.cli.{command}").run(arguments)
     except UserError as error:
         complain(f"Error: {error}")
     except OSError as error:

@@ -1,6 +1,5 @@
 """`retinaseg predict`."""
 
-import gc
 from pathlib import Path
 from typing import Any, get_args
 
@@ -51,12 +50,9 @@ class Predict(WeightsCommand):
         if leads := self.trainer.is_global_zero:
             model.photos, others = find_photos(Path(self.options.photos).expanduser())
             begin(model.job, model.photos, self.team, model.engine)
-        # Else every few photographs, all threads wait while the collector walks torch's objects.
-        gc.freeze()
         try:
             self.trainer.predict(model, return_predictions=False)
         finally:
-            gc.unfreeze()
             model.close()
         if leads:
             summary, main = finish(model.job, model.photos, model.processed), self.team.main
