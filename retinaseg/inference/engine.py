@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -17,6 +18,8 @@ from retinaseg.networks.base import ConvNorm
 Module = TypeVar("Module", bound=nn.Module)
 # Images (N, C, H, W) to float32 logits.
 Logits = Callable[[Tensor], Tensor]
+# cuDNN plans each shape of input anew in each thread, which takes far longer than running it.
+CUDA_THREAD = ThreadPoolExecutor(1)
 
 
 def fold_norms(network: Module) -> Module:
@@ -85,4 +88,6 @@ class Engine:
                 inputs = images.to(self.device, dtype).contiguous(memory_format=layout)
                 return folded(inputs).float()
 
+        if self.device.type == "cuda":
+            return lambda images: CUDA_THREAD.submit(logits, images).result()
         return logits
