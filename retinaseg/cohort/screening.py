@@ -44,7 +44,7 @@ def objection(findings: Findings, vessels: Segmentation | None) -> str | None:
         is_sure = chances[kind] > SURE_REASON or (kind == "ultra_wide" and has_sure_vessels)
         return REASONS[kind if is_sure else "other"]
     if vessels.uncertainty > NO_VESSELS or (not has_sure_vessels and _has_no_detail(photograph)):
-        return "no vessel can be seen: it is too blurred, dark or bright, or it is no retina"
+        return "no vessel can be seen: it is out of focus, too dark or too bright, or no retina"
     return None
 
 
