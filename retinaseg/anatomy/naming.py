@@ -47,9 +47,9 @@ class NamedVessels:
         return (self.codes == code) | (self.codes == CROSSING)
 
     def picture(self) -> np.ndarray:
-        palette = np.zeros((3, 256), np.uint8)
-        palette.T[[*COLOURS]] = [*COLOURS.values()]
-        return cv2.merge([cv2.LUT(self.codes, levels) for levels in palette])
+        palette = np.zeros((256, 1, 3), np.uint8)
+        palette[[*COLOURS], 0] = [*COLOURS.values()]
+        return cv2.applyColorMap(self.codes, palette)
 
     def is_of(self, mask: np.ndarray) -> bool:
         return self.source is not None and self.source.mask is mask

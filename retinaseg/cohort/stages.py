@@ -96,6 +96,8 @@ def write(work: Work) -> None:
     """The files, and then the record that vouches for them."""
     job, files = work.job, work.record.files
     images = _images(work) if work.record.status != "failed" else {}
+    # Encoding a large frame needs the room that the photograph took.
+    work.findings = None
     for kind in sorted(work.kinds & set(images)):
         name = files[kind][0] if kind in files else output_name(kind, work.photo.stem)
         content = encode_image(PurePosixPath(name).suffix, images[kind])
