@@ -1,5 +1,6 @@
 """Settings of the C allocator and the garbage collector, for the command line's own process."""
 
+import atexit
 import ctypes
 import gc
 import importlib
@@ -25,6 +26,8 @@ def import_for_good(name: str) -> ModuleType:
         try:
             importlib.import_module(name)
             gc.freeze()
+            # Triton reports what is never collected as leaks.
+            atexit.register(gc.unfreeze)
         finally:
             gc.enable()
     return sys.modules[name]
