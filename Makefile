@@ -1,9 +1,9 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
-# The release that the project is tested with. pyproject.toml accepts 2.11 and later.
-TORCH ?= torch==2.13.0
+# The release that the project is tested with. pyproject.toml accepts 2.15 and later.
+TORCH ?= torch==2.16.0
 CPU_WHEELS := https://download.pytorch.org/whl/cpu
 
 DATA := $(or $(RETINASEG_DATA),data)

@@ -42,7 +42,7 @@ class Gap:
     high: float
 
     @classmethod
-    def between(cls, better: Sequence[Result], worse: Sequence[Result], region: str) -> "Gap":
+    def between(cls, better: Sequence[Result], worse: Sequence[Result], region: str) -> Gap:
         """Each side is the mean over its seeds."""
         protocol = better[0]["protocol"]
         length = LAYOUTS[protocol["dataset"]].subject_length

@@ -22,11 +22,11 @@ def load(
     *,
     threshold: float | None = None,
     flips: bool | None = None,
-    form: "Form | None" = None,
+    form: Form | None = None,
     style: str | None = None,
     network: str | type | None = None,
     device: str | None = None,
-) -> "Predictor":
+) -> Predictor:
     """Open shipped weights by name, or a checkpoint file; then call `.segment(image)`.
 
     Args:
@@ -78,7 +78,7 @@ def predict(
     *,
     weights: str | os.PathLike[str] = "default",
     anatomy: Iterable[str | os.PathLike[str]] = (),
-    save: "Iterable[Output] | None" = None,
+    save: Iterable[Output] | None = None,
     pixel_size_um: float | None = None,
     min_quality: float | None = None,
     accept_all: bool = False,
@@ -86,7 +86,7 @@ def predict(
     device: str | None = None,
     batch_size: int = 1,
     **options: Any,
-) -> "Summary":
+) -> Summary:
     """Do what the command `retinaseg predict` does, with its options and those of `load`."""
     from retinaseg.cohort.job import Job
     from retinaseg.cohort.listing import find_photos

@@ -28,7 +28,7 @@ class Model:
     only_screens: bool = False
 
     @classmethod
-    def open(cls, source: str | os.PathLike[str], network: str | type | None = None) -> "Model":
+    def open(cls, source: str | os.PathLike[str], network: str | type | None = None) -> Model:
         """`network` is the class of a user's own."""
         if network:
             name_network(network)
@@ -41,7 +41,7 @@ class Model:
         flips: bool | None = None,
         form: Form | None = None,
         style: str | None = None,
-    ) -> "Model":
+    ) -> Model:
         weights, style = self.weights.overridden(threshold, flips), _style_of(self.weights, style)
         if style:
             weights = replace(weights, network=weights.network.in_style(style))

@@ -27,7 +27,7 @@ class Team:
     named: Model
 
     @classmethod
-    def open(cls, source: Source, anatomy: Iterable[Source] = (), **options: Any) -> "Team":
+    def open(cls, source: Source, anatomy: Iterable[Source] = (), **options: Any) -> Team:
         """`options` are `network`, and those of `Model.chosen` for the main weights."""
         anatomy = [anatomy] if isinstance(anatomy, str | os.PathLike) else anatomy
         main, own = Model.open(source, network=options.pop("network", None)), []

@@ -2,14 +2,11 @@
 
 import os
 import sys
-from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import cv2
-
-Answer = TypeVar("Answer")
 
 # Each worker holds one whole photograph in memory.
 MOST_WORKERS = 8
@@ -27,25 +24,19 @@ def worker_count() -> int:
     return max(1, min(cpu_count(), MOST_WORKERS, int(given) if given.isdecimal() else sys.maxsize))
 
 
-def in_threads(
+def in_threads[Answer](
     function: Callable[..., Answer], *items: Iterable[Any], most: int = MOST_WORKERS
 ) -> list[Answer]:
     with ThreadPoolExecutor(min(most, worker_count())) as pool:
         return list(pool.map(function, *items))
 
 
-def in_order(
+def in_order[Answer](
     function: Callable[[Any], Answer], items: Iterable[Any], workers: int
-) -> Generator[Answer, None, None]:
+) -> Generator[Answer]:
     """Answers as they come, with only a few worked out ahead, so that memory stays flat."""
     pool = ThreadPoolExecutor(workers)
-    running: deque[Future[Answer]] = deque()
     try:
-        for item in items:
-            running.append(pool.submit(function, item))
-            if len(running) > 2 * workers:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        yield from pool.map(function, items, buffersize=2 * workers)
     finally:
         pool.shutdown(cancel_futures=True)

@@ -96,7 +96,9 @@ def test_both_forms_route_and_vote_as_a_plain_loop(classes):
 
 
 def equal(one, other):
-    return all(map(torch.equal, one.state_dict().values(), other.state_dict().values()))
+    return all(
+        map(torch.equal, one.state_dict().values(), other.state_dict().values(), strict=True)
+    )
 
 
 def parts(network):

@@ -71,7 +71,7 @@ def assert_same_results(images):
 
 
 def same_on_both_ranks():
-    return all(map(torch.equal, torch.load("rank0.pt"), torch.load("rank1.pt")))
+    return all(map(torch.equal, torch.load("rank0.pt"), torch.load("rank1.pt"), strict=True))
 
 
 @pytest.mark.parametrize("model", ["compact", "dnet", "cas"])

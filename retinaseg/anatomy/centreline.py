@@ -29,7 +29,7 @@ class Centreline:
     segment: np.ndarray
 
     @classmethod
-    def of(cls, mask: np.ndarray) -> "Centreline":
+    def of(cls, mask: np.ndarray) -> Centreline:
         """`mask` is 0 or 1, with a clear border. Spurs from bumps in the outline are cut off."""
         depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)
         raw = cls._trace(depth, thinned(mask))
@@ -41,11 +41,11 @@ class Centreline:
         kept[raw.path[is_spur[raw.segment]]] = False
         return raw.only(kept | (raw.degree > 2))
 
-    def only(self, kept: np.ndarray) -> "Centreline":
+    def only(self, kept: np.ndarray) -> Centreline:
         return self._trace(self.depth, self.pixels[kept])
 
     @classmethod
-    def _trace(cls, depth: np.ndarray, pixels: np.ndarray) -> "Centreline":
+    def _trace(cls, depth: np.ndarray, pixels: np.ndarray) -> Centreline:
         count = len(pixels)
         nodes = np.concatenate(_links(pixels, depth.shape[1]))
         degree = np.bincount(nodes, minlength=count)

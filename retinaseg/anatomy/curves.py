@@ -45,14 +45,14 @@ class Curves:
         first, last = self.ends
         return np.bincount(self.curve, self.lengths), abs(self.points[last] - self.points[first])
 
-    def only(self, kept: np.ndarray) -> "Curves":
+    def only(self, kept: np.ndarray) -> Curves:
         """The kept points. A curve falls apart where some are missing."""
         places = np.flatnonzero(kept)
         curve = self.curve[places]
         is_new = (np.diff(places, prepend=-2) > 1) | (np.diff(curve, prepend=-1) != 0)
         return Curves(self.points[places], is_new.cumsum() - 1)
 
-    def smoothed(self, period: float, weights: np.ndarray | float = 1) -> "Curves":
+    def smoothed(self, period: float, weights: np.ndarray | float = 1) -> Curves:
         """Without wiggles shorter than `period` points, by Whittaker's penalised least squares.
 
         Unlike a moving mean, it leaves longer bends at their full depth.
@@ -71,7 +71,7 @@ class Curves:
         x, y = solveh_banded(bands, np.column_stack([weighted.real, weighted.imag]), lower=True).T
         return replace(self, points=x + 1j * y)
 
-    def evenly_spaced(self) -> "Curves":
+    def evenly_spaced(self) -> Curves:
         """With about a pixel between points, whichever way a curve runs."""
         if not len(self.points):
             return self

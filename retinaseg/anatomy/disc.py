@@ -40,7 +40,7 @@ class Disc:
     outline: np.ndarray
 
     @classmethod
-    def of(cls, found: Segmentation | SavedMask, canvas: Canvas) -> "Disc | None":
+    def of(cls, found: Segmentation | SavedMask, canvas: Canvas) -> Disc | None:
         """None if there is none, or if so much lies beyond the rim that its centre does."""
         coverage = canvas.view.share(found.mask)
         solid = (coverage > 127).view(np.uint8)

@@ -28,7 +28,7 @@ class Arm:
     anchor: complex
     direction: complex
 
-    def straightness(self, other: "Arm") -> float:
+    def straightness(self, other: Arm) -> float:
         """The cosine of the sharpest turn on the way in by this arm and out by the other."""
         inward, outward = -self.direction.conjugate(), other.direction
         across = other.anchor - self.anchor
@@ -95,7 +95,11 @@ def _arms(line: Centreline, is_arm: np.ndarray) -> list[Arm]:
     near = np.minimum(1.5 * line.radii[line.path[start]] + 1, (last - first) / 3).astype(int)
     anchors = points[start + inward * near]
     directions = unit(points[start + inward * np.minimum(near + SIGHT, last - first)] - anchors)
-    return [*map(Arm, segment.tolist(), end.tolist(), anchors.tolist(), directions.tolist())]
+    return [
+        *map(
+            Arm, segment.tolist(), end.tolist(), anchors.tolist(), directions.tolist(), strict=True
+        )
+    ]
 
 
 def _shallow_crossing(one: Junction, other: Junction, bridge: int) -> Junction | None:

@@ -54,7 +54,7 @@ class NamedVessels:
     def is_of(self, mask: np.ndarray) -> bool:
         return self.source is not None and self.source.mask is mask
 
-    def fitted_to(self, mask: np.ndarray) -> "NamedVessels":
+    def fitted_to(self, mask: np.ndarray) -> NamedVessels:
         """For a mask that was changed: each added pixel takes the nearest name."""
         if self.is_of(mask) or np.array_equal(mask, self.mask):
             return self

@@ -30,7 +30,7 @@ class Tree:
     forks: list[Junction]
 
     @classmethod
-    def trace(cls, line: Centreline, coverage: np.ndarray) -> "Tree":
+    def trace(cls, line: Centreline, coverage: np.ndarray) -> Tree:
         junctions = find_junctions(line)
         crowded = np.zeros_like(coverage)
         for each in junctions:
@@ -49,7 +49,7 @@ class Tree:
         return cls(vessels, widths, is_clear, [each for each in junctions if each.forks])
 
     @cached_property
-    def without_corners(self) -> "Tree":
+    def without_corners(self) -> Tree:
         bends = np.sum([np.roll(self.vessels.turns, shift) for shift in range(-1, 3)], 0)
         return self._only(abs(bends) < SHARPEST_BEND, self.forks)
 
@@ -60,11 +60,11 @@ class Tree:
         is_long = vessels.arcs_and_chords()[1] >= LEAST_CHORD
         return vessels.only(is_long[vessels.curve]) if is_long.any() else None
 
-    def within(self, region: np.ndarray) -> "Tree":
+    def within(self, region: np.ndarray) -> Tree:
         forks = [*compress(self.forks, at(region, np.array([f.position for f in self.forks])))]
         return self._only(at(region, self.vessels.points), forks)
 
-    def _only(self, kept: np.ndarray, forks: list[Junction]) -> "Tree":
+    def _only(self, kept: np.ndarray, forks: list[Junction]) -> Tree:
         return Tree(self.vessels.only(kept), self.widths[kept], self.is_clear[kept], forks)
 
     def crossing_a_circle(self, centre: complex, radius: float) -> tuple[np.ndarray, np.ndarray]:

@@ -22,7 +22,7 @@ class PredictionModule(LightningModule):
         self.team, self.job, self.engine = team, job, engine
         self.photos: list[PhotoFile] = []
         self.processed: list[str | None] = []
-        self.progress: Generator[str | None, None, None] | None = None
+        self.progress: Generator[str | None] | None = None
 
     def predict_dataloader(self) -> Shard[PhotoFile, PhotoFile]:
         # The first rank has listed the photographs and readied the folder.

@@ -32,7 +32,7 @@ PLAIN_COLUMNS = {
 def write_documents(
     folder: Path,
     records: Sequence[PhotoRecord],
-    measures: Sequence["Measure"],
+    measures: Sequence[Measure],
     header: Sequence[str],
     method: Mapping[str, Any],
 ) -> None:
@@ -71,7 +71,7 @@ def write_documents(
 
 
 def _methods(
-    records: Sequence[PhotoRecord], measures: Sequence["Measure"], method: Mapping[str, Any]
+    records: Sequence[PhotoRecord], measures: Sequence[Measure], method: Mapping[str, Any]
 ) -> str:
     done = [record for record in records if record.status == "ok"]
     if "masks" in method:

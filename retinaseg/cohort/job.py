@@ -53,7 +53,7 @@ class Job:
         save: Iterable[Output] | Output | None = None,
         pixel_size_um: float | None = None,
         **options: Any,
-    ) -> "Job":
+    ) -> Job:
         """From a user's options."""
         given = DEFAULT_OUTPUTS if save is None else save
         outputs: frozenset[Any] = frozenset([given] if isinstance(given, str) else given)
@@ -61,7 +61,7 @@ class Job:
         return cls(ResultsFolder(out.expanduser()), targets, outputs, size, **options)
 
     @cached_property
-    def measures(self) -> list["Measure"]:
+    def measures(self) -> list[Measure]:
         # Imported here: masks alone need not wait for SciPy and scikit-image.
         from retinaseg.measures.catalogue import measures_for
 

@@ -113,9 +113,9 @@ def _is_image(path: Path) -> bool:
     try:
         if path.is_file() and not is_dicom(path):
             Image.open(path).close()
-    except (PermissionError, Image.DecompressionBombError):
+    except PermissionError, Image.DecompressionBombError:
         return True
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     return path.is_file()
 

@@ -34,7 +34,7 @@ def backdrop(photograph: Photograph, is_fundus: bool = True) -> np.ndarray:
     return resize(resize(picture, tiny), view.shape)
 
 
-def layers(eye: "Eye") -> np.ndarray:
+def layers(eye: Eye) -> np.ndarray:
     """Arteries in the red channel, all vessels in the green, and veins in the blue: 0 or 255."""
     vessels = eye.vessels().coverage
     named = [
@@ -44,7 +44,7 @@ def layers(eye: "Eye") -> np.ndarray:
     return cv2.threshold(cv2.merge([named[0], vessels, named[1]]), 127, 255, cv2.THRESH_BINARY)[1]
 
 
-def drawing(eye: "Eye", measures: Mapping[str, Any]) -> dict[str, Any]:
+def drawing(eye: Eye, measures: Mapping[str, Any]) -> dict[str, Any]:
     """Shapes on the canvas, in whole pixels. `calibres` are the points that made CRAE and CRVE."""
     from retinaseg.measures.calibres import EQUIVALENTS, Widest
 

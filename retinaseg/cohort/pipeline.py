@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from itertools import batched
 
 import torch
 
@@ -55,15 +56,13 @@ def check_pixel_size(size: float, photos: list[PhotoFile]) -> None:
     check_one_size(size, diameter, sides)
 
 
-def process(
-    job: Job, photos: Sequence[PhotoFile], finder: Finder
-) -> Generator[str | None, None, None]:
+def process(job: Job, photos: Sequence[PhotoFile], finder: Finder) -> Generator[str | None]:
     """Do what is missing. Yields once for each photograph: its name, if it needed work.
 
     Each core takes a batch through all the stages, so reading, the networks and writing overlap.
     """
     size = finder.engine.batch_size
-    batches = [photos[start : start + size] for start in range(0, len(photos), size)]
+    batches = [*batched(photos, size, strict=False)]
     with sharing_cores(finder.engine, len(batches)) as workers:
         for names in in_order(lambda batch: _process_batch(job, batch, finder), batches, workers):
             yield from names

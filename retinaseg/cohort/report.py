@@ -23,7 +23,7 @@ SCRIPTS = ("data", "decisions", "list", "measures", "viewer", "main")
 def write_report(
     path: Path,
     records: Sequence[PhotoRecord],
-    measures: Sequence["Measure"],
+    measures: Sequence[Measure],
     table: Table,
     method: dict[str, Any],
 ) -> None:

@@ -33,7 +33,7 @@ def image_cell(name: str) -> str:
     return _storable(as_text(name))
 
 
-def notes_of(records: Sequence[PhotoRecord], measures: Sequence["Measure"]) -> list[str]:
+def notes_of(records: Sequence[PhotoRecord], measures: Sequence[Measure]) -> list[str]:
     """Each record's own notes, and which other photograph it repeats."""
     alike = defaultdict(list)
     for record in records:
@@ -53,7 +53,7 @@ def notes_of(records: Sequence[PhotoRecord], measures: Sequence["Measure"]) -> l
 
 
 def results_table(
-    records: Sequence[PhotoRecord], other_maps: list[str], measures: Sequence["Measure"]
+    records: Sequence[PhotoRecord], other_maps: list[str], measures: Sequence[Measure]
 ) -> Table:
     kinds = [*FILE_COLUMNS, *other_maps]
     names = [column.name for each in measures for column in each.columns if column.is_usual]
@@ -119,7 +119,7 @@ def read_results(path: Path) -> Table:
     try:
         text = path.read_bytes().decode("utf-8-sig")
         header, *rows = [*csv.reader(io.StringIO(text, ""))] or [[]]
-    except (UnicodeDecodeError, csv.Error):
+    except UnicodeDecodeError, csv.Error:
         raise ValueError("it is no longer CSV in UTF-8") from None
     if "image" not in header:
         raise ValueError("it has no column `image`, or no commas between its columns")

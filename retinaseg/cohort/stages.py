@@ -54,7 +54,7 @@ def decode(job: Job, photo: PhotoFile) -> Work | None:
     return work
 
 
-def predict(batch: Sequence[Work], finder: "Finder") -> None:
+def predict(batch: Sequence[Work], finder: Finder) -> None:
     """Add the findings that were not saved. First those that decide whether to go on."""
     read = [(work, work.findings) for work in batch if work.is_ok and work.findings]
     segmenting = [
@@ -108,7 +108,7 @@ def write(work: Work) -> None:
                 work.ended(
                     "failed", f"{name} is there, and is not from this folder's runs. Move it away"
                 )
-        except (FileExistsError, NotADirectoryError, IsADirectoryError):
+        except FileExistsError, NotADirectoryError, IsADirectoryError:
             work.ended(
                 "failed", f"another file or folder is in the way of {name}. Rename the photograph"
             )

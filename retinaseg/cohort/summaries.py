@@ -39,7 +39,7 @@ class Summary:
     report: Path | None
 
 
-def _measures(job: Job, records: list[PhotoRecord]) -> list["Measure"]:
+def _measures(job: Job, records: list[PhotoRecord]) -> list[Measure]:
     return job.measures if any(record.measured for record in records) else []
 
 

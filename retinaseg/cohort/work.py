@@ -34,14 +34,14 @@ class Work:
     photo: PhotoFile
     record: PhotoRecord
     kinds: set[str] = field(default_factory=set)
-    measures: list["Measure"] = field(default_factory=list)
+    measures: list[Measure] = field(default_factory=list)
     is_new: bool = True
     found: dict[str, Any] = field(default_factory=dict)
     findings: Findings | None = None
     segmented: Segmentation | None = None
 
     @classmethod
-    def lacking(cls, job: Job, photo: PhotoFile, record: PhotoRecord, is_new: bool) -> "Work":
+    def lacking(cls, job: Job, photo: PhotoFile, record: PhotoRecord, is_new: bool) -> Work:
         """This brings `record` up to date with the sheet, the file's header and the saved files."""
         if photo.path:
             header = read_header(photo.path)
@@ -104,7 +104,7 @@ class Work:
         )
 
     @cached_property
-    def eye(self) -> "Eye":
+    def eye(self) -> Eye:
         from retinaseg.anatomy.eye import Eye
 
         options, size, note = self.options, self.options["pixel_size_um"], ""
@@ -117,7 +117,7 @@ class Work:
             self.record.notes["pixel size"] = note
         return Eye(self.fov, self.found, **options)
 
-    def ended(self, status: Any, reason: str) -> "Work":
+    def ended(self, status: Any, reason: str) -> Work:
         """Its files stay, since they may hold a user's work, but it has no measures."""
         kept = self.record
         self.record = PhotoRecord(

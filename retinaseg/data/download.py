@@ -111,5 +111,5 @@ def _unpack(path: Path, folder: Path, nested: bool = True) -> None:
             if nested and target.suffix.lower() == ".zip" and not target.name.startswith("."):
                 _unpack(target, target.parent, nested=False)
                 target.unlink()
-    except (tarfile.TarError, zipfile.BadZipFile, EOFError):
+    except tarfile.TarError, zipfile.BadZipFile, EOFError:
         raise UserError(f"{path.name} is not a whole zip or tar archive. Get it again.") from None

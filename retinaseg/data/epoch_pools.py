@@ -36,7 +36,7 @@ class Pools:
     images: list[Shelved]
     chances: np.ndarray
     variations: Variations
-    augmentation: "Strength"
+    augmentation: Strength
     preprocessing: Preprocessing
     with_copies: bool
 

@@ -62,7 +62,7 @@ class Folders:
         labels: str | Mapping[str, str] | None = None,
         fov: str | None = None,
         sheet: str | None = None,
-    ) -> "Folders":
+    ) -> Folders:
         """From a user's options. One folder of labels belongs to the first target."""
         named = {targets[0].name: labels} if isinstance(labels, str) else labels or {}
         if unknown := set(named) - {target.name for target in targets if target.is_map}:

@@ -26,7 +26,7 @@ class LabelPlanes:
     channels: list[np.ndarray]
     weight: np.ndarray
 
-    def map(self, change: Callable[[np.ndarray], np.ndarray]) -> "LabelPlanes":
+    def map(self, change: Callable[[np.ndarray], np.ndarray]) -> LabelPlanes:
         return LabelPlanes([*map(change, self.channels)], change(self.weight))
 
 
@@ -42,7 +42,7 @@ class TrainingImage:
     style: str
 
     @classmethod
-    def of(cls, case: Case, diameters: tuple[float, float], style: str) -> "TrainingImage":
+    def of(cls, case: Case, diameters: tuple[float, float], style: str) -> TrainingImage:
         view = View.within(case.photograph.fov, diameters)
         region, labels = view.share(case.region), {}
         for target, label in case.labels.items():
@@ -60,7 +60,7 @@ class TrainingImage:
         [plane] = self.labels[VESSELS].channels
         return plane
 
-    def zoomed(self, zoom: float) -> "TrainingImage":
+    def zoomed(self, zoom: float) -> TrainingImage:
         shape = tuple(round(side * zoom) for side in self.inside.shape)
 
         def resized(plane: np.ndarray) -> np.ndarray:
@@ -82,7 +82,7 @@ class PoolImage:
     def __init__(
         self,
         image: TrainingImage,
-        augmenter: "Augmenter",
+        augmenter: Augmenter,
         method: Preprocessing,
         rng: Generator,
         with_copy: bool = False,

@@ -78,7 +78,8 @@ class PatchSampler:
 
     def draw(self, pool: list[PoolImage], rng: Generator) -> Window:
         image = pool[rng.integers(len(pool))]
-        return self.geometry.window(image, image.centres[rng.integers(len(image.centres))], rng)
+        centre = int(image.centres[rng.integers(len(image.centres))])
+        return self.geometry.window(image, centre, rng)
 
 
 class WholeImageSampler(PatchSampler):

@@ -4,13 +4,9 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Generic, TypeVar
-
-Item = TypeVar("Item")
-Loaded = TypeVar("Loaded")
 
 
-class Shard(Generic[Item, Loaded]):
+class Shard[Item, Loaded]:
     """One rank's items, each loaded ahead in a thread, as lists of one.
 
     Lightning needs every rank to take as many steps as the others, and at least one, so a short

@@ -71,7 +71,7 @@ class Scorecard:
     @classmethod
     def of(
         cls, tallies: list[Tally], threshold: Any, protocol: dict[str, Any], source: dict[str, Any]
-    ) -> "Scorecard":
+    ) -> Scorecard:
         tallies = sorted(tallies, key=lambda tally: tally.id)
         sums = pooled([tally.sums for tally in tallies])
         targets = dict.fromkeys(place.target for place in sums)
@@ -94,14 +94,14 @@ class Scorecard:
         return cls(metrics, tallies)
 
     @classmethod
-    def load(cls, path: Path) -> "Scorecard":
+    def load(cls, path: Path) -> Scorecard:
         folder = path.parent if path.name == METRICS else path
         try:
             metrics = json.loads((folder / METRICS).read_bytes())
             stored = {"metrics": metrics, "arrays": read_arrays(folder / TALLIES)}
             stored = upgrade("scores", stored, folder)
             return cls(stored["metrics"], tallies_of(stored["arrays"]))
-        except (OSError, ValueError, KeyError, BadZipFile):
+        except OSError, ValueError, KeyError, BadZipFile:
             raise UserError(
                 f"{folder} holds no whole {METRICS} and {TALLIES}. "
                 "Give a folder that `test`, `score` or `crossval` wrote."

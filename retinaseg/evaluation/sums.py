@@ -34,7 +34,7 @@ class MaskSums:
     @classmethod
     def of(
         cls, label: np.ndarray, mask: np.ndarray, probability: np.ndarray | None = None
-    ) -> "MaskSums":
+    ) -> MaskSums:
         counts = count(mask, label)
         levels = None if probability is None else histogram(probability, label)
         return cls(counts, np.array([rates(counts)["f1"], 1]), levels)
@@ -56,7 +56,7 @@ class ClassSums:
     histogram: np.ndarray | None = None
 
     @classmethod
-    def of_grade(cls, label: int, probabilities: np.ndarray) -> "ClassSums":
+    def of_grade(cls, label: int, probabilities: np.ndarray) -> ClassSums:
         sums = cls.of(label, probabilities.argmax(), len(probabilities))
         if len(probabilities) > 2:
             return sums
@@ -65,7 +65,7 @@ class ClassSums:
         return cls(sums.confusion, levels)
 
     @classmethod
-    def of(cls, label: Any, found: Any, classes: int) -> "ClassSums":
+    def of(cls, label: Any, found: Any, classes: int) -> ClassSums:
         pairs = np.ravel(label).astype(int) * classes + np.ravel(found)
         return cls(np.bincount(pairs, minlength=classes**2).reshape(classes, classes))
 
@@ -98,7 +98,7 @@ class PointSums:
     error: np.ndarray
 
     @classmethod
-    def of(cls, label: Position, found: Position, diameter: float) -> "PointSums":
+    def of(cls, label: Position, found: Position, diameter: float) -> PointSums:
         error = math.dist(label, found) / diameter if label and found else 0.0
         points = np.array([bool(label), bool(found), bool(label and found)], int)
         return cls(points, np.array(points[2] * (error <= POINT_TOLERANCE)), np.array(error))

@@ -79,7 +79,7 @@ class Tally:
     file: str | None = None
 
     @classmethod
-    def of(cls, case: Case, found: Mapping[str, Any], seconds: float | None = None) -> "Tally":
+    def of(cls, case: Case, found: Mapping[str, Any], seconds: float | None = None) -> Tally:
         planes = [case.labels.get(VESSELS, case.region), case.region]
         reference = hashlib.sha256(np.packbits(planes).data).hexdigest()
         sample, sums = case.sample, _all_sums(case, found)

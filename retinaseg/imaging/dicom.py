@@ -41,7 +41,7 @@ def read_dicom(path: Path) -> np.ndarray:
         if header.PhotometricInterpretation == "MONOCHROME1":
             return (2**header.BitsStored - 1) - pixels
         return pixels
-    except (UnreadableImage, MemoryError):
+    except UnreadableImage, MemoryError:
         raise
     except Exception:  # pydicom raises many kinds, and its messages can quote a patient's fields.
         raise UnreadableImage("the DICOM file is truncated or damaged") from None
@@ -66,7 +66,7 @@ def _pixels(dataset: Any) -> np.ndarray:
 def _pair(header: Any, keyword: str) -> tuple[float, float] | None:
     try:
         rows, columns = map(float, header[keyword].value)
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         return None
     return (rows, columns) if rows > 0 and columns > 0 else None
 

@@ -40,7 +40,7 @@ def read_json(path: Path) -> dict[str, Any]:
     """Empty if the file is missing, or was cut short by a power failure."""
     try:
         return json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return {}
 
 

@@ -49,7 +49,7 @@ class FieldOfView:
         right, bottom = np.minimum(ends, self.shape[::-1]).astype(int)
         return slice(top, bottom), slice(left, right)
 
-    def enlarged(self, step: int) -> "FieldOfView":
+    def enlarged(self, step: int) -> FieldOfView:
         """In the frame that this one's was reduced from. What touched an edge still does."""
         last = np.array(self.shape[::-1]) - 1
 
@@ -70,7 +70,7 @@ class FieldOfView:
         }
 
     @classmethod
-    def restored(cls, stored: dict[str, Any]) -> "FieldOfView":
+    def restored(cls, stored: dict[str, Any]) -> FieldOfView:
         arrays: dict[str, Any] = {
             name: stored[name] and np.array(stored[name]) for name in ("outline", "notch")
         }

@@ -37,7 +37,7 @@ class Likeness:
     contrast: np.ndarray
 
     @classmethod
-    def of(cls, photograph: Photograph) -> "Likeness":
+    def of(cls, photograph: Photograph) -> Likeness:
         grey = cv2.cvtColor(photograph.pixels, cv2.COLOR_RGB2GRAY)
         inside = photograph.fov.mask().view(np.uint8) * np.uint8(255)
         boxes = (slice(None), photograph.fov.box)

@@ -35,7 +35,7 @@ class Photograph:
     orientation: int = 1
 
     @classmethod
-    def of(cls, image: "ImageSource") -> "Photograph":
+    def of(cls, image: ImageSource) -> Photograph:
         if isinstance(image, Photograph):
             return image
         if not isinstance(image, str | os.PathLike):

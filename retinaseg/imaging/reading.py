@@ -111,6 +111,6 @@ def _orientation(info: dict) -> int:
     exif = Image.Exif()
     try:
         exif.load(info.get("exif", b""))
-    except (SyntaxError, ValueError):  # Viewers pass over broken EXIF too.
+    except SyntaxError, ValueError:  # Viewers pass over broken EXIF too.
         return 1
     return exif.get(ExifTags.Base.Orientation, 1)

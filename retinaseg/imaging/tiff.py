@@ -32,13 +32,13 @@ def decode_tiff(content: bytes) -> tuple[np.ndarray, int]:
             orientation = int(page.tags.valueof(ORIENTATION, 1))
         pixels = np.moveaxis(pixels, [series.axes.index(axis) for axis in "YX"], [0, 1])
         return _colours(pixels.reshape(*pixels.shape[:2], -1), page), orientation
-    except (UnreadableImage, MemoryError):
+    except UnreadableImage, MemoryError:
         raise
     except Exception as error:  # Each codec raises an error of its own.
         raise UnreadableImage("the TIFF data is truncated or damaged") from error
 
 
-def _only_image(everything: list[tifffile.TiffPageSeries]) -> tifffile.TiffPageSeries:
+def _only_image(everything: tifffile.TiffSeries) -> tifffile.TiffPageSeries:
     sizes = [dict(zip(series.axes, series.shape, strict=True)) for series in everything]
     areas = [size["X"] * size["Y"] for size in sizes]
     size = sizes[index := areas.index(max(areas))]

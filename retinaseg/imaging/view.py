@@ -36,7 +36,7 @@ class View:
     zoom: float
 
     @classmethod
-    def within(cls, fov: FieldOfView, diameters: tuple[float, float]) -> "View":
+    def within(cls, fov: FieldOfView, diameters: tuple[float, float]) -> View:
         """The least change of scale that puts the FOV's diameter in the range."""
         return cls(fov, float(np.clip(fov.diameter, *diameters)) / fov.diameter)
 

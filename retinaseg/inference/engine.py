@@ -4,7 +4,6 @@ import copy
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -15,14 +14,13 @@ from retinaseg.inference.integers import IntegerNetwork, Ranges, has_integers
 from retinaseg.inference.precision import INT8, PRECISIONS, default_device, fastest_dtype
 from retinaseg.networks.base import ConvNorm
 
-Module = TypeVar("Module", bound=nn.Module)
 # Images (N, C, H, W) to float32 logits.
 Logits = Callable[[Tensor], Tensor]
 # cuDNN plans each shape of input anew in each thread, which takes far longer than running it.
 CUDA_THREAD = ThreadPoolExecutor(1)
 
 
-def fold_norms(network: Module) -> Module:
+def fold_norms[Module: nn.Module](network: Module) -> Module:
     """A copy for inference, with each batch norm folded into its convolution."""
     folded = copy.deepcopy(network).float().eval().requires_grad_(False)
     for module in list(folded.modules()):
@@ -51,12 +49,12 @@ class Engine:
             raise UserError(f"The batch size must be 1 or more, not {self.batch_size}.")
 
     @classmethod
-    def on(cls, device: str | None = None, batch_size: int = 1) -> "Engine":
+    def on(cls, device: str | None = None, batch_size: int = 1) -> Engine:
         """In the device's fastest safe format. By default on a GPU, if there is one."""
         try:
             chosen = torch.device(device or default_device())
             torch.zeros(1, device=chosen)
-        except (RuntimeError, AssertionError):  # torch asserts that it was built with CUDA.
+        except RuntimeError, AssertionError:  # torch asserts that it was built with CUDA.
             raise UserError(
                 f"There is no device '{device}' here. Give 'cpu', or a GPU such as 'cuda:0'."
             ) from None

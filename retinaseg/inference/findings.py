@@ -57,7 +57,7 @@ class Point:
     position: tuple[float, float] | None
 
     @classmethod
-    def of(cls, view: View, heat: np.ndarray) -> "Point":
+    def of(cls, view: View, heat: np.ndarray) -> Point:
         """The centre of mass of the highest peak's upper half."""
         heat = heat * view.inside()
         peak = heat.argmax()
@@ -79,7 +79,7 @@ class Grade:
     probabilities: np.ndarray
 
     @classmethod
-    def of(cls, view: View, planes: np.ndarray) -> "Grade":
+    def of(cls, view: View, planes: np.ndarray) -> Grade:
         """The pixels' geometric mean, which is the softmax of their mean logits."""
         inside = view.inside()
         logs = (np.log(planes + 1e-30) * inside).sum((1, 2), float) / max(1, inside.sum())

@@ -75,6 +75,7 @@ class IntegerLayer(nn.Module):
         super().__init__()
         convolution, _, activation = layer if isinstance(layer, ConvNorm) else (layer, None, None)
         assert isinstance(convolution, nn.Conv2d)
+        assert convolution.bias is not None
         function = "relu" if isinstance(activation, nn.ReLU) else "none"
         self.activation: tuple[str, list[float], str] = (function, [], "")
         self.output = (*codings["output"], None) if activation else (1.0, 0, torch.float32)

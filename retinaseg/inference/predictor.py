@@ -33,7 +33,8 @@ def _in_a_square(network: Logits, images: Tensor) -> Tensor:
     height, width = images.shape[2:]
     side = torch.sym_max(height, width)
     top, left = (side - height) // 2, (side - width) // 2
-    logits = network(F.pad(images, (left, side - width - left, top, side - height - top)))
+    margins = (left, side - width - left, top, side - height - top)
+    logits = network(F.pad(images, margins))  # type: ignore[arg-type]
     return logits.narrow(2, top, height).narrow(3, left, width)
 
 

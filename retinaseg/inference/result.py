@@ -45,7 +45,7 @@ class Segmentation:
             return self.view_probability
         found = (self.view_probability > self.threshold).view(np.uint8) & self.view.inside()
         places = np.flatnonzero(found.view(bool))
-        pieces = cv2.connectedComponents(found)[1].ravel()[places]
+        pieces: np.ndarray = cv2.connectedComponents(found)[1].ravel()[places]
         found.ravel()[places[np.bincount(pieces)[pieces] < self.least_piece]] = 0
         # All the rest is lowered, or resampling would lift what is just under the threshold.
         lowered = np.minimum(self.view_probability, self.threshold) * np.float32(0.7)

@@ -36,7 +36,7 @@ class Settings:
     def __post_init__(self) -> None:
         check_threshold(self.threshold)
 
-    def changed(self, source: str, **values: Any) -> "Settings":
+    def changed(self, source: str, **values: Any) -> Settings:
         return replace(self, **values, sources=self.sources | dict.fromkeys(values, source))
 
     def with_sources(self) -> dict[str, dict[str, Any]]:

@@ -49,7 +49,7 @@ class Widest:
     points: list[np.ndarray]
 
     @classmethod
-    def of(cls, eye: Eye, kind: Kind) -> "Widest":
+    def of(cls, eye: Eye, kind: Kind) -> Widest:
         tree, disc, cuts = eye.tree(kind), eye.disc, []
         assert disc is not None
         for distance in np.linspace(*ZONE_B, CIRCLES):

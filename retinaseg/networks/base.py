@@ -33,7 +33,7 @@ class Network(nn.Module):
         logits = self(images)
         return logits, logits
 
-    def in_style(self, style: str | None) -> "Network":
+    def in_style(self, style: str | None) -> Network:
         """A network whose one output layer is this style's, or else the shared one."""
         return self
 

@@ -96,7 +96,7 @@ class Compact(Network):
         own = (every * shares[..., None, None, None]).sum(1)
         return self._as_pixels(every[:, 0], images), self._as_pixels(own, images)
 
-    def in_style(self, style: str | None) -> "Compact":
+    def in_style(self, style: str | None) -> Compact:
         chosen = copy.deepcopy(self)
         chosen.styles, chosen.options["styles"], chosen.style_heads = (), [], nn.ModuleList()
         heads = [each.state_dict() for each in (self.head, *self.style_heads)]

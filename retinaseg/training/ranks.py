@@ -1,13 +1,9 @@
 """What a rank takes from its Trainer, and gives to the other ranks."""
 
-from typing import TypeVar
-
 import torch
 from lightning import Trainer
 
 from retinaseg.inference.engine import Engine
-
-Item = TypeVar("Item")
 
 
 def engine_of(trainer: Trainer, batch_size: int = 1, integers: bool = False) -> Engine:
@@ -16,7 +12,7 @@ def engine_of(trainer: Trainer, batch_size: int = 1, integers: bool = False) -> 
     return Engine(trainer.strategy.root_device, dtype, batch_size, integers)
 
 
-def gather(items: list[Item]) -> list[Item]:
+def gather[Item](items: list[Item]) -> list[Item]:
     """Every rank's items, on every rank."""
     if not torch.distributed.is_available() or not torch.distributed.is_initialized():
         return items

@@ -48,14 +48,14 @@ class Weights:
     sha256: str | None = None
     ranges: Ranges | None = None
 
-    def calibrated(self, photographs: Iterable[ImageSource]) -> "Weights":
+    def calibrated(self, photographs: Iterable[ImageSource]) -> Weights:
         """With the ranges that the network's layers reach on these photographs."""
         if not self.network.runs_in_integers:
             raise UserError("Only Compact and ResNet networks run in int8. Leave out --calibrate.")
         batches = (torch.from_numpy(prepare(each, self.settings).batch) for each in photographs)
         return replace(self, ranges=measure_ranges(self.network, batches))
 
-    def overridden(self, threshold: float | None = None, flips: bool | None = None) -> "Weights":
+    def overridden(self, threshold: float | None = None, flips: bool | None = None) -> Weights:
         """With each explicit option in place of the stored setting."""
         options = {"threshold": threshold, "flips": flips}
         given = {name: value for name, value in options.items() if value is not None}

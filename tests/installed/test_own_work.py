@@ -70,7 +70,9 @@ def test_an_installed_network_needs_no_option(mine):
     assert spawn(*export, env=os.environ | {"PYTHONPATH": "study"}).status == 0
 
 
-def test_a_monai_unet_with_its_loss_an_optimiser_and_early_stopping(tiny):
+def test_a_monai_unet_with_its_loss_an_optimiser_and_early_stopping(tiny, monkeypatch):
+    # MONAI 1.6 marks two classes with this decorator, which torch 2.16 lacks.
+    monkeypatch.setattr("torch.jit.interface", lambda marked: marked, raising=False)
     network = ("--network=monai.networks.nets.UNet", "--config", tiny)
     shape = "{spatial_dims: 2, in_channels: 4, out_channels: 1, channels: [8, 16], strides: [2]}"
     succeed(
