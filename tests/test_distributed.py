@@ -65,7 +65,10 @@ def on_two_nodes(launcher, *arguments):
 def assert_same_results(images):
     assert contents("one/predict") == contents("two/predict")
     assert contents("one/test/pictures") == contents("two/test/pictures")
-    one, two = (json.loads(Path(f"{n}/test/metrics.json").read_text()) for n in ("one", "two"))
+    one, two = (Path(f"{n}/test/metrics.json").read_text() for n in ("one", "two"))
+    # A sum's last bit depends on the number of threads. The counts must be exact.
+    one = json.loads(one, parse_float=lambda text: pytest.approx(float(text), abs=1e-6))
+    two = json.loads(two)
     assert one | {"seconds_per_image": 0} == two | {"seconds_per_image": 0}
     assert len(two["per_image"]) == images
 
