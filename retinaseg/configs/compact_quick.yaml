@@ -1,4 +1,4 @@
-# The compact network on DRIVE, in about a minute on 2 cores.
+# The compact network on DRIVE, for a quick trial.
 model:
   class_path: SingleNetwork
   init_args:
