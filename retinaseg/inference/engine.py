@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import torch
@@ -16,8 +15,6 @@ from retinaseg.networks.base import ConvNorm
 
 # Images (N, C, H, W) to float32 logits.
 Logits = Callable[[Tensor], Tensor]
-# cuDNN plans each shape of input anew in each thread, which takes far longer than running it.
-CUDA_THREAD = ThreadPoolExecutor(1)
 
 
 def fold_norms[Module: nn.Module](network: Module) -> Module:
@@ -86,6 +83,4 @@ class Engine:
                 inputs = images.to(self.device, dtype).contiguous(memory_format=layout)
                 return folded(inputs).float()
 
-        if self.device.type == "cuda":
-            return lambda images: CUDA_THREAD.submit(logits, images).result()
         return logits
