@@ -1,5 +1,8 @@
 """Find the blood vessels in fundus photographs. Research software, not for diagnosis."""
 
+# Else `inspect.signature` would look up the names that only the type checker imports.
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable
 from pathlib import Path

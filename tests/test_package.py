@@ -1,9 +1,12 @@
+import inspect
 import subprocess
 import sys
 from pathlib import Path
 
 from conftest import call, succeed
 from drawing import eye, load, save, write_drive
+
+import retinaseg
 
 
 def imported_by(code):
@@ -33,6 +36,11 @@ def test_score_and_compare_import_no_torch():
         f"from retinaseg.cli.main import main; assert not any(main(c.split()) for c in {calls})"
     )
     assert "torch" not in imported_by(script)
+
+
+def test_the_apis_signatures_can_be_inspected():
+    for function in (retinaseg.load, retinaseg.analyse, retinaseg.predict):
+        assert "weights" in inspect.signature(function).parameters
 
 
 def test_an_unknown_command():
