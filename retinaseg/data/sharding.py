@@ -1,9 +1,9 @@
 """Share whole images among ranks, with none doubled or dropped."""
 
 import math
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+
+from retinaseg.threads import in_order
 
 
 class Shard[Item, Loaded]:
@@ -27,13 +27,7 @@ class Shard[Item, Loaded]:
         return self.steps
 
     def __iter__(self) -> Iterator[list[Loaded]]:
-        with ThreadPoolExecutor(1) as pool:
-            ahead: deque[Future[Loaded]] = deque()
-            for item in self.items:
-                ahead.append(pool.submit(self.load, item))
-                if len(ahead) > 1:
-                    yield [ahead.popleft().result()]
-            while ahead:
-                yield [ahead.popleft().result()]
+        for loaded in in_order(self.load, self.items, 1):
+            yield [loaded]
         for _ in range(self.steps - len(self.items)):
             yield []
