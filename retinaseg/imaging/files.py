@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import cv2
+import imagecodecs
 import numpy as np
 
 
@@ -46,11 +47,13 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def encode_image(suffix: str, image: np.ndarray) -> bytes:
     """Grey, RGB or boolean pixels, in the format that the suffix names."""
-    pixels = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
-    pixels = pixels.view(np.uint8) * 255 if image.dtype == bool else pixels
-    # A mask's runs compress faster, and better, unfiltered.
-    options = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE] if image.dtype == bool else []
-    return cv2.imencode(suffix, pixels, options)[1].tobytes()
+    pixels = image.view(np.uint8) * 255 if image.dtype == bool else image
+    if suffix == ".png":
+        # Several times as fast as OpenCV's, and it needs no copy in BGR order.
+        runs, up = imagecodecs.PNG.STRATEGY.RLE, imagecodecs.PNG.FILTER.UP
+        return bytes(imagecodecs.png_encode(pixels, level=1, strategy=runs, filter=up))
+    pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
+    return cv2.imencode(suffix, pixels)[1].tobytes()
 
 
 def write_image(path: Path, image: np.ndarray) -> None:
