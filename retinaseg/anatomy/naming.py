@@ -82,7 +82,7 @@ def name_vessels(mask: np.ndarray, found: ClassMap) -> NamedVessels:
     box, size = canvas.fov.box, canvas.view.box_shape[::-1]
     # In 8 bits, since the frame may be large.
     leaning = cv2.resize(cv2.convertScaleAbs(evidence.clip(-2, 2), alpha=60, beta=128), size)
-    named = cv2.LUT(leaning, np.repeat(np.array([VEIN, ARTERY], np.uint8), 128))
+    named = cv2.LUT(leaning, np.repeat(np.array([VEIN, ARTERY], np.uint8), 128), leaning)
     named[cv2.resize(crossings, size) > 127] = CROSSING
     codes = np.zeros(mask.shape, np.uint8)
     np.multiply(named, mask[box].view(np.uint8), out=codes[box])

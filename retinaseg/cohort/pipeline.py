@@ -87,6 +87,7 @@ def _process_batch(job: Job, photos: Sequence[PhotoFile], finder: Finder) -> lis
         batch = [work for work in decoded if work]
         stages.predict(batch, finder)
         for work in batch:
+            stages.keep_only_backdrop(work)
             stages.measure(work)
             stages.write(work)
     except (MemoryError, torch.OutOfMemoryError) as error:

@@ -75,6 +75,13 @@ def predict(batch: Sequence[Work], finder: Finder) -> None:
     finder.add([(findings, work.needs) for work, findings in read if work.is_ok])
 
 
+def keep_only_backdrop(work: Work) -> None:
+    """A large frame's masks need the room that the photograph took."""
+    if work.findings and work.kinds & {BACKDROP, "overlay"}:
+        work.backdrop = pictures.backdrop(work.findings.photograph, work.is_ok)
+    work.findings = None
+
+
 def measure(work: Work) -> None:
     """A saved mask, which a user may have corrected, goes before the network's."""
     if not work.is_ok:
@@ -96,8 +103,6 @@ def write(work: Work) -> None:
     """The files, and then the record that vouches for them."""
     job, files = work.job, work.record.files
     images = _images(work) if work.record.status != "failed" else {}
-    # Encoding a large frame needs the room that the photograph took.
-    work.findings = None
     for kind in sorted(work.kinds & set(images)):
         name = files[kind][0] if kind in files else output_name(kind, work.photo.stem)
         content = encode_image(PurePosixPath(name).suffix, images[kind])
@@ -134,6 +139,6 @@ def _images(work: Work) -> dict[str, np.ndarray]:
 
 
 def _backdrop(work: Work) -> np.ndarray:
-    if work.findings:
-        return pictures.backdrop(work.findings.photograph, work.is_ok)
+    if work.backdrop is not None:
+        return work.backdrop
     return read_image(work.job.folder.path / work.record.files[BACKDROP][0])

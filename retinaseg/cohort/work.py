@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from retinaseg.cohort import pixel_size
 from retinaseg.cohort.folder import PhotoRecord
 from retinaseg.cohort.job import SAVED, SHOWN, Job
@@ -26,8 +28,9 @@ DRAWN = {"overlay", "report_mask"}
 class Work:
     """`kinds` of file and `measures` to make. Later stages fill in the rest.
 
-    `found` is by target: first what was saved or given, then what networks add. `findings` is
-    None unless the photograph had to be read, and `segmented` unless the vessels' network ran.
+    `found` is by target: first what was saved or given, then what networks add. `findings` holds
+    the photograph, if it had to be read, until only its `backdrop` is needed. `segmented` is
+    None unless the vessels' network ran.
     """
 
     job: Job
@@ -39,6 +42,7 @@ class Work:
     found: dict[str, Any] = field(default_factory=dict)
     findings: Findings | None = None
     segmented: Segmentation | None = None
+    backdrop: np.ndarray | None = None
 
     @classmethod
     def lacking(cls, job: Job, photo: PhotoFile, record: PhotoRecord, is_new: bool) -> Work:

@@ -91,9 +91,11 @@ class View:
 
     def restore_above(self, probability: np.ndarray, threshold: float) -> np.ndarray:
         """Where `restore` passes the threshold, worked out in bytes. For a coarse view."""
-        frame = np.zeros(self.fov.shape, bool)
+        frame = np.zeros(self.fov.shape, np.uint8)
         gain = 126 / max(threshold, 1 - threshold)
         levels = cv2.convertScaleAbs(probability, alpha=gain, beta=127.5 - gain * threshold)
-        levels = cv2.resize(levels, self.box_shape[::-1], interpolation=cv2.INTER_CUBIC)
-        np.logical_and(levels > 127, self.fov.mask()[self.fov.box], out=frame[self.fov.box])
-        return frame
+        # All in place, since the frame may be large.
+        cv2.resize(levels, self.box_shape[::-1], frame[self.fov.box], interpolation=cv2.INTER_CUBIC)
+        above = cv2.threshold(frame, 127, 1, cv2.THRESH_BINARY, frame)[1].view(bool)
+        above &= self.fov.mask()
+        return above
