@@ -26,8 +26,9 @@ def import_for_good(name: str) -> ModuleType:
         try:
             importlib.import_module(name)
             gc.freeze()
-            # Triton reports what is never collected as leaks.
-            atexit.register(gc.unfreeze)
+            # Collecting them at exit takes a second, but Triton reports what is left as leaks.
+            if "triton" in sys.modules:
+                atexit.register(gc.unfreeze)
         finally:
             gc.enable()
     return sys.modules[name]

@@ -15,6 +15,8 @@ import torch
 
 from retinaseg.cli.main import main
 
+# Many tests compare runs to the last bit, which a GPU does not repeat. See `make gpu-check`.
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
 REAL_DATA = Path(os.environ.get("RETINASEG_DATA") or Path(__file__).parents[2] / "shared/data")
 needs_real_data = pytest.mark.skipif(
     not all(
@@ -52,7 +54,10 @@ def call(*arguments):
     """The command line's entry point, in this process."""
     out, err = io.StringIO(), io.StringIO()
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
-        status = main([str(argument) for argument in arguments])
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as exit:  # As after --print_config.
+            status = exit.code
     return Outcome(status, out.getvalue(), err.getvalue())
 
 

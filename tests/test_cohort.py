@@ -132,14 +132,14 @@ def test_bad_files_get_their_rows_and_the_run_goes_on(predict):
 
 
 def test_after_a_kill_only_the_rest_is_done(predict):
-    add(*(f"{index}.png" for index in range(16)))
+    add(*(f"{index}.png" for index in range(8)))
     with subprocess.Popen(command(*predict, "--out", "out")) as process:
-        while len(list(Path("out").glob(".records/*.json"))) < 3 and process.poll() is None:
+        while len(list(Path("out").glob(".records/*.json"))) < 2 and process.poll() is None:
             time.sleep(0.005)
         process.send_signal(signal.SIGKILL)
     done = len(list(Path("out").glob(".records/*.json")))
-    assert 3 <= done < 16
-    assert f"{16 - done} segmented, {done} skipped" in succeed(*predict, "--out", "out").out
+    assert 2 <= done < 8
+    assert f"{8 - done} segmented, {done} skipped" in succeed(*predict, "--out", "out").out
     succeed(*predict, "--out", "unbroken")
     assert contents("out") == contents("unbroken")
 

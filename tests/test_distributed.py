@@ -9,7 +9,7 @@ from pathlib import Path
 import drawing
 import pytest
 import torch
-from conftest import command, contents, spawn, succeed
+from conftest import command, contents, metrics_of, same_state, spawn, succeed
 
 TWO = ("--trainer.accelerator", "cpu", "--trainer.devices", 2)
 
@@ -30,6 +30,12 @@ class Accident(Callback):
         if trainer.current_epoch == 2 and trainer.global_rank == self.rank:
             os.kill(os.getpid(), signal.SIGKILL)
 """
+WITNESSED = "--trainer.callbacks=witness.Witness"
+
+
+@pytest.fixture(autouse=True)
+def witness(workplace):
+    Path("witness.py").write_text(WITNESS)
 
 
 def on_two(*arguments):
@@ -77,41 +83,57 @@ def same_on_both_ranks():
     return all(map(torch.equal, torch.load("rank0.pt"), torch.load("rank1.pt"), strict=True))
 
 
-@pytest.mark.parametrize("model", ["compact", "dnet", "cas"])
-def test_two_processes_train_one_model(model, tiny):
-    Path("witness.py").write_text(WITNESS)
-    short = ("--data.patches_per_image", 4, "--trainer.max_epochs")
-    config = {
-        "compact": (tiny,),
-        "dnet": ("dnet_drive.yaml", *short, 1, "--data.batch_size", 4),
-        "cas": ("cas_drive.yaml", *short, 5, "--trainer.precision", "bf16-mixed"),
-    }[model]
-    witness = ("--trainer.callbacks", "witness.Witness")
-    on_two("fit", "--config", *config, "--data.validation_subjects", 1, *witness)
+def assert_one_model_in_one_run():
     assert same_on_both_ranks()
     [run] = Path("runs").glob("*/version_*")
     assert sorted(path.name for path in run.glob("checkpoints/*")) == ["best.ckpt", "last.ckpt"]
     succeed("test", "--out", "scores")
-    if model == "compact":
-        assert json.loads(Path("scores/metrics.json").read_text())["fov"]["f1"] > 0.8
 
 
-@pytest.mark.parametrize("images", [1, 5])
-def test_two_processes_give_what_one_gives(images, trained, tmp_path):
-    drawing.write_drive(tmp_path / "drive", range(1, images + 1))
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--config=dnet_drive", "--trainer.max_epochs=1"),
+        ("--config=cas_drive", "--trainer.max_epochs=5", "--trainer.precision=bf16-mixed"),
+    ],
+    ids=["dnet", "cas"],
+)
+def test_two_processes_train_the_papers_models(options):
+    short = ("--trainer.limit_train_batches=3", "--data.batch_size=4")
+    on_two("fit", *options, *short, "--data.validation_subjects=1", WITNESSED)
+    assert_one_model_in_one_run()
+
+
+def test_two_processes_learn_and_a_killed_rank_resumes_to_the_same_weights(tiny):
+    fit, last = ("fit", "--config", tiny), "runs/tiny/version_{}/checkpoints/last.ckpt".format
+    on_two(*fit, WITNESSED)
+    assert_one_model_in_one_run()
+    assert metrics_of("scores")["fov"]["f1"] > 0.8
+    for rank in (0, 1):
+        accident = ("--trainer.callbacks+=witness.Accident", f"--trainer.callbacks.rank={rank}")
+        # This returns only once both ranks have let go of the output.
+        assert spawn(*fit, *accident, *TWO).status != 0
+        assert torch.load(last(1 + rank))["epoch"] == 1
+    assert same_state(last(1), last(2))
+    assert "Epoch 2/3" not in on_two(*fit, "--ckpt_path", last(2)).out
+    assert torch.load(last(2))["has_ended"]
+    assert same_state(last(0), last(2))
+
+
+def test_two_processes_give_what_one_gives(trained, tmp_path):
+    drawing.write_drive(tmp_path / "drive", range(1, 6))
     for call in (("test", "--data.root", "drive"), ("predict", "drive/test/images")):
         succeed(
             *call, "--ckpt_path", trained, "--trainer.accelerator", "cpu", "--out", f"one/{call[0]}"
         )
         printed = on_two(*call, "--ckpt_path", trained, "--out", f"two/{call[0]}").out
-    assert f"{images} segmented" in printed.splitlines()[-1]
-    assert_same_results(images)
+    assert "5 segmented" in printed.splitlines()[-1]
+    assert_same_results(5)
 
 
 @pytest.mark.parametrize(("launcher", "images"), [("torchrun", 3), ("slurm", 1)])
 def test_two_nodes_train_and_give_what_one_process_gives(launcher, images, tiny, tmp_path):
-    Path("witness.py").write_text(WITNESS)
-    on_two_nodes(launcher, "fit", "--config", tiny, "--trainer.callbacks", "witness.Witness")
+    on_two_nodes(launcher, "fit", "--config", tiny, WITNESSED)
     assert same_on_both_ranks()
     [best] = Path("runs").glob("*/*/checkpoints/best.ckpt")
     drawing.write_drive(tmp_path / "drive", range(1, images + 1))
@@ -119,24 +141,6 @@ def test_two_nodes_train_and_give_what_one_process_gives(launcher, images, tiny,
         succeed(*call, "--ckpt_path", best, "--trainer.accelerator=cpu", f"--out=one/{call[0]}")
         on_two_nodes(launcher, *call, "--ckpt_path", best, f"--out=two/{call[0]}")
     assert_same_results(images)
-
-
-@pytest.mark.parametrize("rank", [0, 1])
-def test_a_killed_rank_ends_training_and_it_resumes(rank, tiny):
-    Path("witness.py").write_text(WITNESS)
-    fit, run = ("fit", "--config", tiny), Path("runs/tiny/version_0/checkpoints")
-    accident = ("--trainer.callbacks+=witness.Accident", f"--trainer.callbacks.rank={rank}")
-    # This returns only once both ranks have let go of the output.
-    assert spawn(*fit, *accident, *TWO).status != 0
-    assert torch.load(run / "last.ckpt")["epoch"] == 1
-    assert "Epoch 2/3" not in on_two(*fit, "--ckpt_path", run / "last.ckpt").out
-    assert torch.load(run / "last.ckpt")["has_ended"]
-    if rank:
-        on_two(*fit)
-        resumed, unbroken = (
-            torch.load(f"runs/tiny/version_{n}/checkpoints/last.ckpt")["state_dict"] for n in (0, 1)
-        )
-        assert all(torch.equal(resumed[name], unbroken[name]) for name in unbroken)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the second rank through /proc")

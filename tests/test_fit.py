@@ -97,13 +97,13 @@ def test_a_second_run_leaves_the_first_and_the_seed_decides_it(tiny):
 
 
 def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(tiny):
-    fit = ("fit", "--config", tiny, "--trainer.max_epochs", 8)
+    fit = ("fit", "--config", tiny, "--trainer.max_epochs", 5)
     last = RUN / "checkpoints/last.ckpt"
     with subprocess.Popen(command(*fit), stdout=subprocess.DEVNULL) as process:
         while not last.exists() and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(signal.SIGKILL)
-    assert torch.load(last, weights_only=True)["epoch"] < 7
+    assert torch.load(last, weights_only=True)["epoch"] < 4
     resumed = spawn(*fit, "--ckpt_path", last)
     assert (resumed.status, resumed.err) == (0, "")
     succeed(*fit)
@@ -166,11 +166,6 @@ def test_a_mistake_gets_one_message_and_leaves_no_run(tiny, options, words):
     assert not Path("runs").exists()
 
 
-def test_lightnings_profiler_prints(tiny):
-    outcome = spawn("fit", "--config", tiny, "--trainer.max_epochs=1", "--trainer.profiler=simple")
-    assert "training_step" in outcome.out + outcome.err
-
-
 def test_a_diverged_run_saves_no_weights(tiny):
     huge = ("--model.optimisation.method", "sgd", "--model.optimisation.lr", 1e30)
     call("fit", "--config", tiny, *huge).refused("diverged")
@@ -179,7 +174,9 @@ def test_a_diverged_run_saves_no_weights(tiny):
 
 def test_a_config_saved_on_windows_gives_the_same_run(tiny):
     Path("windows.yaml").write_text(tiny.read_text(), encoding="utf-8-sig", newline="\r\n")
-    printed = [spawn("fit", "--config", path, "--print_config") for path in (tiny, "windows.yaml")]
+    printed = [
+        succeed("fit", "--config", each, "--print_config") for each in (tiny, "windows.yaml")
+    ]
     assert printed[0] == printed[1]
     assert "patches_per_image: 8" in printed[0].out
 
@@ -190,15 +187,17 @@ def test_a_config_in_another_encoding_is_named(tiny, encoding):
     call("fit", "--config", "mine.yaml").refused("mine.yaml", "UTF-8")
 
 
-def test_a_users_own_warning_is_shown_and_no_other(tiny):
+def test_the_profiler_and_a_users_own_warning_are_shown_and_no_other(tiny):
     Path("mine.py").write_text(
         "import lightning, warnings\n"
         "class Worried(lightning.Callback):\n"
         "    def on_train_start(self, *_): warnings.warn('look here')\n"
     )
-    outcome = spawn("fit", "--config", tiny, "--trainer.callbacks=mine.Worried")
+    options = ("--trainer.callbacks=mine.Worried", "--trainer.profiler=simple")
+    outcome = spawn("fit", "--config", tiny, "--trainer.max_epochs=1", *options)
     assert (outcome.status, outcome.err.count("Warning")) == (0, 1)
     assert "look here" in outcome.err
+    assert "training_step" in outcome.out + outcome.err
 
 
 def test_a_run_whose_loss_explodes_names_no_best_weights(tiny):

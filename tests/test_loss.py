@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 import yaml
-from conftest import spawn
+from conftest import succeed
 from torch import nn
 
 from retinaseg.targets import VESSELS, Target
@@ -15,7 +15,7 @@ def of_vessels(loss, logits, label, weight, network=None):
 
 
 def test_the_paper_config_is_equation_8_over_the_fov():
-    printed = spawn("fit", "--config=dnet_drive.yaml", "--config=dnet_paper.yaml", "--print_config")
+    printed = succeed("fit", "--config=dnet_drive", "--config=dnet_paper", "--print_config")
     loss = Loss(**yaml.safe_load(printed.out)["model"]["init_args"]["loss"])
     rng, layer = np.random.default_rng(0), nn.Conv2d(8, 8, 3)
     logits = rng.normal(size=(2, 1, 6, 6))

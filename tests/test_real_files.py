@@ -1,5 +1,7 @@
 """One photograph, saved in every way that people save them, through one `predict`."""
 
+import shutil
+
 import cv2
 import numpy as np
 import pytest
@@ -51,6 +53,17 @@ def batch(retina, tmp_path_factory):
     save(root / "text.png", written)
     save(root / "cut off.png", retina[90:-90])
     save(root / "no surround.png", retina[110:-110, 110:-110])
+    succeed("predict", root, "--out", out, "--save=mask")
+    return root, out, rows_of(out)
+
+
+@pytest.fixture(scope="module")
+def measured(batch, tmp_path_factory):
+    """Every output of those that hold something of a patient's, and of one that does not."""
+    root, out = tmp_path_factory.mktemp("some"), tmp_path_factory.mktemp("out")
+    for path in batch[0].iterdir():
+        if path.suffix == ".dcm" or path.name in ("a.png", "IM0001", "text.png"):
+            shutil.copy(path, root)
     succeed("predict", root, "--out", out)
     return root, out, rows_of(out)
 
@@ -89,8 +102,8 @@ def test_a_cut_field_of_view_and_none(batch):
     assert dice(mask_of(batch, "no surround.png"), whole[110:-110, 110:-110]) > 0.9
 
 
-def test_alone_in_a_batch_and_through_the_api(batch, retina):
-    root, _, rows = batch
+def test_alone_in_a_batch_and_through_the_api(batch, measured, retina):
+    root, _, rows = measured
     succeed("predict", root / "a.png", "--out", "alone")
     alone = rows_of("alone")["a.png"]
     assert list(alone.items())[9:-1] == list(rows["a.png"].items())[9:-1]
@@ -111,8 +124,8 @@ def test_alone_in_a_batch_and_through_the_api(batch, retina):
         assert not result.probability[~result.fov].any()
 
 
-def test_the_dicom_gives_micrometres_and_nothing_of_the_patient(batch):
-    _, out, rows = batch
+def test_the_dicom_gives_micrometres_and_nothing_of_the_patient(measured):
+    _, out, rows = measured
     row = rows["a.dcm"]
     pixels = float(row["mean_width_fov_diameters"]) * float(row["fov_diameter_px"])
     assert float(row["mean_width_um"]) == pytest.approx(20 * pixels, rel=1e-4)
@@ -121,8 +134,8 @@ def test_the_dicom_gives_micrometres_and_nothing_of_the_patient(batch):
     assert not any(value[:8].encode() in everything for value in PATIENT.values())
 
 
-def test_burnt_in_text_is_blanked(batch):
-    root, out, rows = batch
+def test_burnt_in_text_is_blanked(measured):
+    root, out, rows = measured
     assert load(root / "text.png")[:40, :110].max() == 255
     for picture in (rows["text.png"]["overlay"], "report/text.png.jpg"):
         assert load(out / picture)[:40, :110].max() < 5

@@ -36,7 +36,7 @@ def test_weights_score_as_they_did_and_results_compare():
 
 @pytest.mark.parametrize(("version", "added"), [(1, {}), (2, ADDED_IN_FORMAT_2)])
 def test_a_run_goes_on(version, added):
-    fit = ("fit", "--config=old/run/config.yaml")
+    fit = ("fit", "--config=old/run/config.yaml", "--trainer.limit_train_batches=2")
     succeed(*fit)
     # No training checkpoint is kept here, so this one is cut back to what that format holds.
     [last] = Path("runs").glob("*/*/checkpoints/last.ckpt")

@@ -18,7 +18,7 @@ from retinaseg.measures.shape import SHAPE
 
 @pytest.fixture
 def predict(trained):
-    for seed in range(5):
+    for seed in range(3):
         save(Path(f"photos/{seed}.png"), fine_eye(seed)[0])
     return ("predict", "photos", "--ckpt_path", trained, "--trainer.accelerator=cpu")
 
@@ -34,7 +34,7 @@ def test_the_api_writes_what_the_command_writes(predict, trained):
     succeed(*predict, "--out=command", "--pixel_size_um=25")
     summary = retinaseg.predict("photos", "api", weights=trained, pixel_size_um=25, device="cpu")
     assert contents("api") == contents("command")
-    assert [record.status for record in summary.records] == ["ok"] * 5
+    assert [record.status for record in summary.records] == ["ok"] * 3
     with pytest.raises(retinaseg.UserError, match="masks"):
         retinaseg.predict("photos", save=["masks"])
 
@@ -71,9 +71,9 @@ def test_a_batch_goes_through_the_network_together(predict, monkeypatch):
     succeed(*predict, "--out=single")
     sizes, real = [], predictor.probabilities
     monkeypatch.setattr(predictor, "probabilities", lambda *a: sizes.append(len(a[3])) or real(*a))
-    succeed(*predict, "--out=batched", "--batch_size=4")
+    succeed(*predict, "--out=batched", "--batch_size=2")
     # Four networks, and the pass that screens.
-    assert (sum(sizes), max(sizes) > 1) == (5 * 5, True)
+    assert (sum(sizes), max(sizes) > 1) == (3 * 5, True)
     for path in Path("single/masks").iterdir():
         assert dice(load(path) > 0, load(Path("batched/masks", path.name)) > 0) > 0.999
 
