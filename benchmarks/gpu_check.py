@@ -19,6 +19,7 @@ from retinaseg.inference.predictor import probabilities
 from retinaseg.inference.result import prepare
 from retinaseg.model import Model
 from retinaseg.team import ANATOMY
+from retinaseg.threads import cpu_count
 from retinaseg.weights import shipped
 
 LEAST_DICE = {torch.float32: 0.998, torch.bfloat16: 0.99, torch.float16: 0.995}
@@ -80,9 +81,11 @@ def time_targets(accelerator: str, photographs: list[Path], images: int, *option
         timed(*RETINASEG, "test", *place, "--out", Path(root, "scores"))
         f1 = json.loads(Path(root, "scores/metrics.json").read_bytes())["fov"]["f1"]
     row("train on DRIVE", f"FOV F1 {f1:.4f} in {seconds:.0f} s", "0.8283 in 30 s")
-    command = [*PREDICT, "--save", "[mask]", "--batch_size=8", accelerator]
-    first, many = (run(command, photographs, number)[0] for number in (1, images))
-    row("file to mask", f"{(images - 1) / (many - first):.0f} a second", "200 a second")
+    for processes in sorted({1, max(1, cpu_count() // 2)}):
+        command = [*PREDICT, "--save=mask", "--batch_size=4", f"--processes={processes}"]
+        first, many = (run([*command, accelerator], photographs, n)[0] for n in (1, images))
+        rate = (images - 1) / (many - first)
+        row(f"file to mask, `--processes {processes}`", f"{rate:.0f} a second", "200 a second")
 
 
 def main() -> None:

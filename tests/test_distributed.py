@@ -131,6 +131,18 @@ def test_two_processes_give_what_one_gives(trained, tmp_path):
     assert_same_results(5)
 
 
+def test_processes_that_share_a_device_keep_its_precision_and_its_results(trained):
+    drawing.write_drive(Path("drive"), range(1, 4))
+    predict = ("predict", "drive/test/images", "--ckpt_path", trained, "--save=mask")
+    predict += ("--trainer.precision=bf16-mixed",)
+    succeed(*predict, "--out=one")
+    Path("sitecustomize.py").write_text("import os; open(os.getenv('LOCAL_RANK', '0'), 'w')")
+    path = os.pathsep.join([".", *sys.path])
+    outcome = spawn(*predict, "--out=two", "--processes=2", env=os.environ | {"PYTHONPATH": path})
+    assert (outcome.status, outcome.err, Path("1").exists()) == (0, "", True)
+    assert contents("one") == contents("two")
+
+
 @pytest.mark.parametrize(("launcher", "images"), [("torchrun", 3), ("slurm", 1)])
 def test_two_nodes_train_and_give_what_one_process_gives(launcher, images, tiny, tmp_path):
     on_two_nodes(launcher, "fit", "--config", tiny, WITNESSED)

@@ -94,6 +94,12 @@ def test_tasks_that_do_not_fit_the_devices_are_refused(job, words, slurm, tiny):
     assert not Path("runs").exists()
 
 
+def test_processes_are_refused_among_a_jobs_tasks(slurm):
+    slurm(NTASKS=2)
+    save(Path("a.png"), eye(0)[0])
+    call("predict", "a.png", "--trainer.devices=2", "--processes=2").refused("one task")
+
+
 def test_a_job_of_one_task_uses_both_its_devices(slurm, tiny):
     slurm(NTASKS=1)
     fit = ("fit", "--config", tiny, "--trainer.devices=2", "--trainer.max_epochs=1")

@@ -37,15 +37,21 @@ def slurm_settings(plugins: Any, root: Path) -> dict[str, Any]:
     return settings | {"plugins": [*plugins, SLURMEnvironment(auto_requeue=False)]}
 
 
+def is_launched() -> bool:
+    """Whether torchrun or SLURM has started the ranks."""
+    is_one_of_many = SLURMEnvironment.detect() and os.environ["SLURM_NTASKS"] != "1"
+    return TorchElasticEnvironment.detect() or is_one_of_many
+
+
 def check_launched_processes(trainer: Trainer) -> None:
     """Else each would take itself for the first rank, or wait for ranks that never come."""
+    if not is_launched():
+        return
     wanted = trainer.num_devices * trainer.num_nodes
     if TorchElasticEnvironment.detect():
         launched, setting = int(os.environ["WORLD_SIZE"]), "torchrun's --nproc-per-node"
-    elif SLURMEnvironment.detect() and os.environ["SLURM_NTASKS"] != "1":
-        launched, setting = int(os.environ["SLURM_NTASKS"]), "SLURM's --ntasks"
     else:
-        return
+        launched, setting = int(os.environ["SLURM_NTASKS"]), "SLURM's --ntasks"
     nodes = int(os.environ.get("SLURM_NNODES", 0)) if setting.startswith("SLURM") else 0
     if launched != wanted or nodes not in (0, trainer.num_nodes):
         raise UserError(

@@ -59,6 +59,7 @@ SHORT_HELPS = {
   --min_quality 0.5       the least quality_score that is marked usable
   --accept_all            segment pictures that would be rejected, too
   --batch_size 8          photographs that go to a GPU together
+  --processes 8           that share a GPU, to read and measure on more cores
   --overwrite             replace results made with other weights, options or images""",
         _WEIGHTS,
     ),

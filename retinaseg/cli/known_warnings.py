@@ -12,6 +12,8 @@ KNOWN = (
     # Validation is gathered from every rank before it is logged, and the first rank's loss will do.
     r"It is recommended to use `self.log\('"
     r"(val_f1|val_loss|val_auc|threshold|loss|stage|classifier_accuracy)'",
+    # The CPU was asked for, or is a Mac's default, or the engine alone is on the GPU.
+    "GPU available but not used",
     # `predict` writes files, and returns nothing.
     "predict returned None",
     # Lightning's own use of a torch class.

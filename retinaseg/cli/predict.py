@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, get_args
 
+from jsonargparse.typing import PositiveInt
 from lightning.pytorch.cli import LightningArgumentParser
 
 from retinaseg.cli.cohort_summary import tell
@@ -30,6 +31,7 @@ class Predict(WeightsCommand):
         add("--min_quality", type=float | None, help="The least quality_score that is usable.")
         add("--accept_all", action="store_true", help="Segment what would be rejected, too.")
         add("--batch_size", type=int, default=1, help="Photographs that go in at once.")
+        add("--processes", type=PositiveInt, default=1, help="How many share each device.")
         add("--data", type=Any, help="A config's data is passed over.")
         add("--overwrite", action="store_true", help="Replace results made in another way.")
 
@@ -38,7 +40,7 @@ class Predict(WeightsCommand):
         self.source = self.ckpt_path or "default"
         self.team = self.open_team(self.source)
         options.data = None
-        engine = self.start(options.batch_size)
+        engine = self.start(options.batch_size, options.processes)
         chosen = {
             name: options[name]
             for name in ("pixel_size_um", "min_quality", "accept_all", "overwrite")

@@ -5,6 +5,7 @@ from typing import Any
 from lightning.pytorch.cli import LightningArgumentParser
 
 from retinaseg.cas.predictor import Form
+from retinaseg.cli.cluster import is_launched
 from retinaseg.cli.trainer_command import TrainerCommand
 from retinaseg.errors import UserError
 from retinaseg.inference.engine import Engine
@@ -41,11 +42,20 @@ class WeightsCommand(TrainerCommand):
         chosen = {name: options[name] for name in ("threshold", "flips", "form", "style")}
         return Team.open(source, options.anatomy, **chosen)
 
-    def start(self, batch_size: int = 1) -> Engine:
+    def start(self, batch_size: int = 1, processes: int = 1) -> Engine:
         """Build the Trainer alone: a config's model and callbacks are for `fit`, and never made."""
         is_free = self.options.trainer.precision is None
         self.options.model = self.options.trainer.callbacks = None
         self.options.optimizer = self.options.lr_scheduler = None
         self.datamodule = self.instantiate_options().data
-        self.trainer = self.make_trainer([], logger=False, enable_checkpointing=False)
-        return engine_of(self.trainer, batch_size, integers=is_free)
+        quiet = {"logger": False, "enable_checkpointing": False}
+        self.trainer = asked = self.make_trainer([], **quiet)
+        if processes == 1:
+            return engine_of(asked, batch_size, is_free)
+        if is_launched():
+            raise UserError("--processes starts its own. Run it as one task, without torchrun.")
+        # Lightning gives a GPU one rank, so these are the CPU's, and each engine goes to a GPU.
+        devices = getattr(asked.strategy, "parallel_devices", None) or [asked.strategy.root_device]
+        on_cpu = {"accelerator": "cpu", "strategy": "ddp", "precision": "32-true"}
+        self.trainer = self.make_trainer([], devices=len(devices) * processes, **on_cpu, **quiet)
+        return engine_of(asked, batch_size, is_free, devices[self.trainer.local_rank // processes])

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from itertools import batched
 
+import cv2
 import torch
 
 from retinaseg import __version__
@@ -70,14 +71,17 @@ def process(job: Job, photos: Sequence[PhotoFile], finder: Finder) -> Generator[
 
 @contextmanager
 def sharing_cores(engine: Engine, tasks: int) -> Iterator[int]:
-    """Gives the number of workers, and torch each one's share of the cores."""
+    """Gives the number of workers, and torch and OpenCV each one's share of the cores."""
     workers = 1 if engine.is_fragile else max(1, min(worker_count(), tasks))
-    cores = torch.get_num_threads()
-    torch.set_num_threads(max(1, min(cores, cpu_count()) // workers))
+    cores, opencv_cores = torch.get_num_threads(), cv2.getNumThreads()
+    share = max(1, min(cores, cpu_count()) // workers)
+    torch.set_num_threads(share)
+    cv2.setNumThreads(min(share, opencv_cores))
     try:
         yield workers
     finally:
         torch.set_num_threads(cores)
+        cv2.setNumThreads(opencv_cores)
 
 
 def _process_batch(job: Job, photos: Sequence[PhotoFile], finder: Finder) -> list[str | None]:

@@ -6,10 +6,15 @@ from lightning import Trainer
 from retinaseg.inference.engine import Engine
 
 
-def engine_of(trainer: Trainer, batch_size: int = 1, integers: bool = False) -> Engine:
+def engine_of(
+    trainer: Trainer,
+    batch_size: int = 1,
+    integers: bool = False,
+    device: torch.device | None = None,
+) -> Engine:
     dtypes = {"bf16": torch.bfloat16, "16": torch.float16}
     dtype = dtypes.get(trainer.precision.partition("-")[0], torch.float32)
-    return Engine(trainer.strategy.root_device, dtype, batch_size, integers)
+    return Engine(device or trainer.strategy.root_device, dtype, batch_size, integers)
 
 
 def gather[Item](items: list[Item]) -> list[Item]:
