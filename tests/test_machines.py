@@ -11,8 +11,10 @@ from pathlib import Path
 import cv2
 import pytest
 import torch
-from conftest import call, command, spawn, succeed
+from conftest import call, command, logged, spawn, state, succeed
 from drawing import eye, save
+from lightning.pytorch.cli import LightningCLI
+from lightning.pytorch.plugins import MixedPrecision
 
 import retinaseg
 from retinaseg.inference.precision import default_device
@@ -113,6 +115,23 @@ def test_threads_keep_to_the_jobs_and_the_containers_cpus(slurm, monkeypatch):
     assert worker_count() == 6
     slurm(NTASKS=1, CPUS_PER_TASK=3)
     assert worker_count() == 3
+
+
+@pytest.mark.parametrize("model", ["compact", "cas"])
+def test_fp16_training_passes_over_steps_that_overflow(model, tiny, monkeypatch):
+    """Lightning scales the loss only on a GPU, so the CPU is given the same plugin."""
+    scaler = torch.amp.GradScaler("cpu", init_scale=2.0**40, backoff_factor=2.0**-14)
+    half = {"precision": None, "plugins": MixedPrecision("16-mixed", "cpu", scaler)}
+    real = LightningCLI.instantiate_trainer
+    monkeypatch.setattr(LightningCLI, "instantiate_trainer", lambda cli, **k: real(cli, **k | half))
+    cas = ("--config=cas_drive", "--trainer.max_epochs=5", "--trainer.limit_train_batches=1")
+    options = {"compact": ("--config", tiny, "--trainer.max_epochs=1"), "cas": cas}[model]
+    succeed("fit", *options, "--data.batch_size=2", "--data.patches_per_image=2")
+    assert 1 < scaler.get_scale() < 2.0**20
+    [best] = Path("runs").rglob("best.ckpt")
+    assert all(tensor.isfinite().all() for tensor in state(best).values())
+    if model == "compact":
+        assert logged(best.parents[1], "val_f1")[0] > 0.6
 
 
 def test_a_mac_gets_its_cpu(monkeypatch):
