@@ -123,10 +123,12 @@ def integers() -> str:
     ).items():
         changes = own["changes"]
         worst = max(changes, key=lambda name: abs(changes[name]))
-        cells = (*(f"{changes[name]:+.2%}" for name in names), f"{changes[worst]:+.2%}, `{worst}`")
-        rows.append([camera, len(own["dices"]), min(own["dices"]), *cells])
+        largest = f"{changes[worst]:+.2%} ± {own['standard_errors'][worst]:.2%}, `{worst}`"
+        dices = f"{np.mean(own['dices']):.4f} ({min(own['dices']):.4f})"
+        cells = (f"{changes[name]:+.2%}" for name in names)
+        rows.append([camera, len(own["dices"]), dices, *cells, largest])
     return table(
-        ["camera", "images", "least Dice", "density", "mean width", "largest change"], rows
+        ["camera", "images", "mean (least) Dice", "density", "mean width", "largest change"], rows
     )
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.stats import sem
 
 from experiments.provenance import RESULTS, origin_of_shipped, write_json
 from experiments.steadiness import COLUMNS, values
@@ -16,14 +17,19 @@ from retinaseg.inference.engine import Engine
 from retinaseg.team import Finder, Team
 
 CAMERAS = ("drive", "stare", "chase", "hrf", "fives", "idrid", "drishti", "deepdrid")
-EACH = 12
+EACH = 100
 
 
-def changes(pairs: np.ndarray) -> dict[str, float]:
-    """In each mean, over the eyes that have it both ways. `pairs` is (eyes, 2, COLUMNS)."""
-    sums = np.where(np.isnan(pairs.sum(1, keepdims=True)), 0, pairs).sum(0)
-    named = zip(COLUMNS, *sums, strict=True)
-    return {name: round(fast / exact - 1, 5) for name, exact, fast in named if exact}
+def changes(pairs: np.ndarray) -> dict[str, dict[str, float]]:
+    """Of each mean, over the eyes that have it both ways. `pairs` is (eyes, 2, COLUMNS)."""
+    found: dict[str, dict[str, float]] = {"changes": {}, "standard_errors": {}}
+    for name, both in zip(COLUMNS, pairs.T, strict=True):
+        exact, fast = both[:, ~np.isnan(both).any(0)]
+        if len(exact) > 1 and exact.any():
+            shifts = (fast - exact) / exact.mean()
+            found["changes"][name] = round(shifts.mean(), 5)
+            found["standard_errors"][name] = round(sem(shifts), 5)
+    return found
 
 
 def compare() -> dict[str, Any]:
@@ -39,12 +45,9 @@ def compare() -> dict[str, Any]:
             eyes = [analyser.one(sample.image) for analyser in analysers]
             dices.append(float(rates(count(*(eye.mask for eye in eyes)))["f1"]))
             pairs.append(values(eyes))
-        results[camera] = {
-            "dices": np.round(dices, 4).tolist(),
-            "changes": changes(np.array(pairs)),
-        }
+        results[camera] = {"dices": np.round(dices, 4).tolist()} | changes(np.array(pairs))
         everything += pairs
-    return {"cameras": results, "changes": changes(np.array(everything))}
+    return {"cameras": results} | changes(np.array(everything))
 
 
 if __name__ == "__main__":
