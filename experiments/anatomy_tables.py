@@ -1,5 +1,7 @@
 """The tables of the anatomy, its steadiness, and int8."""
 
+import numpy as np
+
 from experiments.provenance import RESULTS, read_json
 from experiments.tables import table
 from retinaseg.data.layouts import FOLDERS
