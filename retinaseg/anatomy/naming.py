@@ -44,7 +44,8 @@ class NamedVessels:
 
     def of_kind(self, code: int) -> np.ndarray:
         """Arteries or veins, with the crossings, which belong to both."""
-        return (self.codes == code) | (self.codes == CROSSING)
+        is_of_kind = np.isin(np.arange(256), (code, CROSSING))
+        return cv2.LUT(self.codes, is_of_kind.view(np.uint8)).view(bool)
 
     def picture(self) -> np.ndarray:
         palette = np.zeros((256, 1, 3), np.uint8)
