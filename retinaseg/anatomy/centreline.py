@@ -72,15 +72,13 @@ class Centreline:
 
 @dataclass(frozen=True)
 class ThinnedMask:
-    """A mask of the frame, brought to the canvas and thinned when first asked."""
+    """A mask on the canvas, as `coverage` from 0 to 255, thinned when first asked."""
 
-    mask: np.ndarray
-    canvas: Canvas
+    coverage: np.ndarray
 
-    @cached_property
-    def coverage(self) -> np.ndarray:
-        """From 0 to 255."""
-        return self.canvas.view.share(self.mask)
+    @classmethod
+    def of(cls, mask: np.ndarray, canvas: Canvas) -> ThinnedMask:
+        return cls(canvas.view.share(mask))
 
     @cached_property
     def line(self) -> Centreline:

@@ -65,9 +65,10 @@ class Eye:
     def _thinned(self, kind: Kind) -> ThinnedMask:
         named: Any = self.found.get(ARTERY_VEIN.name)
         if kind != "vessel":
-            return ThinnedMask(named.of_kind(ARTERY if kind == "artery" else VEIN), self.canvas)
+            return ThinnedMask.of(named.of_kind(ARTERY if kind == "artery" else VEIN), self.canvas)
         mask = self.found[VESSELS.name].mask
-        return named.source if named and named.is_of(mask) else ThinnedMask(mask, self.canvas)
+        is_thinned = named and named.source is mask
+        return named.thinned if is_thinned else ThinnedMask.of(mask, self.canvas)
 
     def tree(self, kind: Kind = "vessel") -> Tree:
         """Outside the disc, where vessels pile up, and clear of the rim."""

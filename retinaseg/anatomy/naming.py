@@ -28,11 +28,12 @@ COLOURS = {ARTERY: (255, 0, 0), VEIN: (0, 0, 255), CROSSING: (0, 255, 0), UNNAME
 class NamedVessels:
     """`codes` is of the input's size: 0, ARTERY, VEIN, CROSSING or UNNAMED.
 
-    `source` is the mask that was named, whose centreline the measures need too.
+    `source` is the mask that was named, and `thinned` its centreline, which the measures need too.
     """
 
     codes: np.ndarray
-    source: ThinnedMask | None = None
+    source: np.ndarray | None = None
+    thinned: ThinnedMask | None = None
 
     @property
     def mask(self) -> np.ndarray:
@@ -52,12 +53,9 @@ class NamedVessels:
         palette[[*COLOURS], 0] = [*COLOURS.values()]
         return cv2.applyColorMap(self.codes, palette)
 
-    def is_of(self, mask: np.ndarray) -> bool:
-        return self.source is not None and self.source.mask is mask
-
     def fitted_to(self, mask: np.ndarray) -> NamedVessels:
         """For a mask that was changed: each added pixel takes the nearest name."""
-        if self.is_of(mask) or np.array_equal(mask, self.mask):
+        if mask is self.source or np.array_equal(mask, self.mask):
             return self
         names = self.codes[self.mask][nearest(self.mask)] if self.mask.any() else np.uint8(UNNAMED)
         return NamedVessels(names * mask)
@@ -68,7 +66,7 @@ def name_vessels(mask: np.ndarray, found: ClassMap) -> NamedVessels:
     _, artery, vein = found.view_probabilities
     odds = np.log((artery + 1e-7) / (vein + 1e-7)).clip(-MOST_EVIDENCE, MOST_EVIDENCE)
     evidence = resize(odds, canvas.view.shape, cv2.INTER_LINEAR)
-    line = (source := ThinnedMask(mask, canvas)).line
+    line = (thinned := ThinnedMask.of(mask, canvas)).line
     crossings = np.zeros(canvas.view.shape, np.uint8)
     if len(line.path):
         junctions = find_junctions(line)
@@ -80,14 +78,22 @@ def name_vessels(mask: np.ndarray, found: ClassMap) -> NamedVessels:
         # parts vessels which run side by side.
         evidence = evidence * abs(evidence) + votes[segment_at[is_line] - 1][nearest(is_line)]
         crossings = _settle_crossings(line, junctions, votes, evidence)
-    box, size = canvas.fov.box, canvas.view.box_shape[::-1]
-    # In 8 bits, since the frame may be large.
-    leaning = cv2.resize(cv2.convertScaleAbs(evidence.clip(-2, 2), alpha=60, beta=128), size)
-    named = cv2.LUT(leaning, np.repeat(np.array([VEIN, ARTERY], np.uint8), 128), leaning)
-    named[cv2.resize(crossings, size) > 127] = CROSSING
-    codes = np.zeros(mask.shape, np.uint8)
-    np.multiply(named, mask[box].view(np.uint8), out=codes[box])
-    return NamedVessels(codes, source)
+    return NamedVessels(_codes(mask, canvas, evidence, crossings), mask, thinned)
+
+
+def _codes(
+    mask: np.ndarray, canvas: Canvas, evidence: np.ndarray, crossings: np.ndarray
+) -> np.ndarray:
+    """In 8 bits and in place, since the frame may be large."""
+    codes, size = np.zeros(mask.shape, np.uint8), canvas.view.box_shape[::-1]
+    named = codes[canvas.fov.box]
+    cv2.threshold(cv2.resize(crossings, size, named), 127, 1, cv2.THRESH_BINARY, named)
+    crossed = np.flatnonzero(codes.view(bool))
+    cv2.resize(cv2.convertScaleAbs(evidence.clip(-2, 2), alpha=60, beta=128), size, named)
+    cv2.LUT(named, np.repeat(np.array([VEIN, ARTERY], np.uint8), 128), named)
+    codes.ravel()[crossed] = CROSSING
+    codes *= mask.view(np.uint8)
+    return codes
 
 
 def _vote(line: Centreline, junctions: list[Junction], evidence: np.ndarray) -> np.ndarray:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from retinaseg.team import Finder
 
 BACKDROP = "report_photograph"
+WITH_BACKDROP = {BACKDROP, "overlay"}
 
 
 def decode(job: Job, photo: PhotoFile) -> Work | None:
@@ -77,7 +78,7 @@ def predict(batch: Sequence[Work], finder: Finder) -> None:
 
 def keep_only_backdrop(work: Work) -> None:
     """A large frame's masks need the room that the photograph took."""
-    if work.findings and work.kinds & {BACKDROP, "overlay"}:
+    if work.findings and work.kinds & WITH_BACKDROP:
         work.backdrop = pictures.backdrop(work.findings.photograph, work.is_ok)
     work.findings = None
 
@@ -128,7 +129,7 @@ def _images(work: Work) -> dict[str, np.ndarray]:
         images[kind] = finding.picture() if kind == ARTERY_VEIN.name else plain
     if "probability" in work.kinds and work.segmented:
         images["probability"] = to_16_bits(work.segmented.probability)
-    if work.kinds & {BACKDROP, "overlay"}:
+    if work.kinds & WITH_BACKDROP:
         images[BACKDROP] = _backdrop(work)
     if work.kinds & DRAWN:
         images["report_mask"] = layers = pictures.layers(work.eye)
