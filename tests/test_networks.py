@@ -93,6 +93,23 @@ def test_the_papers_poly_schedule():
         assert optimiser.param_groups[0]["lr"] == pytest.approx(1e-4 * (1 - step / 1000) ** 0.9)
 
 
+@pytest.mark.parametrize("method", ["muon", "adam"])
+@pytest.mark.parametrize("norm", [nn.BatchNorm2d, nn.Identity])
+def test_a_boost_speeds_up_batch_norms_alone(method, norm):
+    network = nn.Sequential(nn.Conv2d(4, 16, 3), norm(16))
+    before = copy.deepcopy(network.state_dict())
+    recipe = Optimisation(method, 0.01, weight_decay=0, warmup=0, norm_boost=3)
+    optimiser = recipe.build(network)
+    recipe.set_rate(optimiser, 0, 10)
+    sum(each.sum() for each in network.parameters()).backward()
+    optimiser.step()
+    # Adam's first step is as long as its rate.
+    expected = {"0.bias": 0.001 if method == "muon" else 0.01, "1.weight": 0.03, "1.bias": 0.03}
+    for name in expected.keys() & before.keys():
+        step = before[name] - network.state_dict()[name]
+        assert step.tolist() == pytest.approx([expected[name]] * 16, rel=1e-3)
+
+
 @pytest.mark.parametrize("shape", [(16, 144), (64, 16)])
 def test_orthogonalising_keeps_directions_and_evens_their_sizes(shape):
     matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0))

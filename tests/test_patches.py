@@ -54,6 +54,18 @@ def test_patches_are_centred_in_the_fov_and_labels_follow_the_image(warped):
         assert torch.corrcoef(pair)[0, 1] > 0.7
 
 
+def test_the_best_of_two_places_has_the_edge_of_the_better_of_two_plain_patches():
+    def edges(best_of):
+        data = prepared(augmentation="none", best_of=best_of)
+        data.patches_per_image = 200
+        labels = torch.cat([batch["labels"]["vessels"] for batch in data.batches(0)]) > 0.5
+        return sum(labels.diff(dim=axis).sum((1, 2, 3)) for axis in (2, 3)).float()
+
+    plain, chosen = edges(1), edges(2)
+    expected = torch.maximum(plain[:, None], plain).mean()
+    assert abs(chosen.mean() - expected) < 0.25 * (expected - plain.mean())
+
+
 def test_whole_images_are_preprocessed_once_an_epoch(monkeypatch):
     data, calls, real = prepared(), [], pool.preprocess
     monkeypatch.setattr(pool, "preprocess", lambda *given: calls.append(1) or real(*given))

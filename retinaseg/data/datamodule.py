@@ -97,6 +97,7 @@ class FundusDataModule(LightningDataModule):
         narrowest: Whole images are also cut to narrower fields, down to this share of their own.
         patch_size: The side of a patch, in pixels.
         patches_per_image: Drawn in an epoch from each image of the pool, over all devices.
+        best_of: Of this many places for a patch, take that with the most vessel edge. Not for CAS.
         pool_size: Whole images augmented for an epoch. By default, each training image once.
         batch_size: Patches in a step, on each device.
         augmentation: mild changes tone; strong also imitates disease and other cameras.
@@ -131,6 +132,7 @@ class FundusDataModule(LightningDataModule):
         warped: ClosedUnitInterval = ClosedUnitInterval(0.5),
         zoom: PositiveFloat = PositiveFloat(1.2),
         num_workers: NonNegativeInt | None = None,
+        best_of: PositiveInt = PositiveInt(1),
     ) -> None:
         super().__init__()
         if images or sheet:
@@ -152,7 +154,7 @@ class FundusDataModule(LightningDataModule):
         self.preprocessing: Preprocessing = preprocessing or "relative"
         self.names_preprocessing = preprocessing is not None
         self.fov_diameter: tuple[float, float] | None = fov_diameter
-        self.sampling, self.copies = sampling, copies
+        self.sampling, self.copies, self.best_of = sampling, copies, best_of
         self.narrowest = narrowest if narrowest and sampling == "whole" else 1.0
         is_augmented = augmentation != "none"
         self.geometry = Geometry(
@@ -238,7 +240,7 @@ class FundusDataModule(LightningDataModule):
             self.preprocessing,
             with_copies=self.copies > 0,
         )
-        self.sampler = PatchSampler(self.geometry)
+        self.sampler = PatchSampler(self.geometry, self.best_of)
         if self.sampling == "whole":
             side = max(max(image.shape) for image in self.images)
             self.sampler = WholeImageSampler(

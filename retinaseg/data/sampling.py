@@ -64,13 +64,13 @@ class Geometry:
 
 
 class PatchSampler:
-    """Windows centred anywhere in the FOV."""
+    """Windows centred anywhere in the FOV: of `best_of` places, that with the most vessel edge."""
 
     # Whether strong augmentation may show an image at another scale.
     rescales = True
 
-    def __init__(self, geometry: Geometry) -> None:
-        self.geometry = geometry
+    def __init__(self, geometry: Geometry, best_of: int = 1) -> None:
+        self.geometry, self.best_of = geometry, best_of
 
     def admits(self, image: Shelved) -> bool:
         """Whether the image may join the pool."""
@@ -78,8 +78,18 @@ class PatchSampler:
 
     def draw(self, pool: list[PoolImage], rng: Generator) -> Window:
         image = pool[rng.integers(len(pool))]
-        centre = int(image.centres[rng.integers(len(image.centres))])
-        return self.geometry.window(image, centre, rng)
+        centres = [
+            int(image.centres[rng.integers(len(image.centres))]) for _ in range(self.best_of)
+        ]
+        if centres[1:]:
+            centres.sort(key=lambda centre: -self._edge(image.source.vessels, centre))
+        return self.geometry.window(image, centres[0], rng)
+
+    def _edge(self, vessels: np.ndarray, centre: int) -> int:
+        """Edge, not area, so that thin vessels count as much as wide ones."""
+        (y, x), reach = divmod(centre, vessels.shape[1]), self.geometry.size // 2
+        near = vessels[max(0, y - reach) : y + reach, max(0, x - reach) : x + reach] > 127
+        return sum(int(np.count_nonzero(np.diff(near, axis=axis))) for axis in (0, 1))
 
 
 class WholeImageSampler(PatchSampler):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import torch
-from jsonargparse.typing import ClosedUnitInterval, NonNegativeFloat
+from jsonargparse.typing import ClosedUnitInterval, NonNegativeFloat, PositiveFloat
 from torch import nn
 
 from retinaseg.training.muon import Muon
@@ -21,6 +21,7 @@ class Optimisation:
         weight_decay: Decoupled for muon; added to the gradient for the others.
         warmup: The share of the steps over which the rate rises.
         power: Of the decay: 1 is linear, and 0 keeps the rate constant.
+        norm_boost: Batch norms learn at this many times `lr`, which helps a short run.
     """
 
     method: Literal["muon", "adam", "sgd"] = "muon"
@@ -29,10 +30,16 @@ class Optimisation:
     weight_decay: NonNegativeFloat = NonNegativeFloat(0.01)
     warmup: ClosedUnitInterval = ClosedUnitInterval(0.03)
     power: NonNegativeFloat = NonNegativeFloat(1)
+    norm_boost: PositiveFloat | None = None
 
     def build(self, network: nn.Module) -> torch.optim.Optimizer:
         # Each group keeps only its share of this rate: `set_rate` gives the rate itself.
-        parameters, lr, decay = network.parameters(), float(self.lr) or 1, float(self.weight_decay)
+        lr, decay = float(self.lr) or 1, float(self.weight_decay)
+        layers = network.modules() if self.norm_boost else ()
+        norms = {
+            p for each in layers if isinstance(each, nn.BatchNorm2d) for p in each.parameters()
+        }
+        parameters = [each for each in network.parameters() if each not in norms]
         optimiser: torch.optim.Optimizer
         if self.method == "muon":
             optimiser = Muon(parameters, lr, decay)
@@ -40,6 +47,10 @@ class Optimisation:
             optimiser = torch.optim.Adam(parameters, lr, weight_decay=decay)
         else:
             optimiser = torch.optim.SGD(parameters, lr, momentum=0.9, weight_decay=decay)
+        if self.norm_boost:
+            boosted = [each for each in network.parameters() if each in norms]
+            rates = {"lr": lr * self.norm_boost, "weight_decay": 0.0}
+            optimiser.add_param_group({"params": boosted} | rates)
         for group in optimiser.param_groups:
             group["lr_share"] = group["lr"] / lr
         return optimiser
