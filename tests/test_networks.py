@@ -7,7 +7,7 @@ from torch import nn
 from retinaseg.inference.engine import fold_norms
 from retinaseg.inference.settings import Settings
 from retinaseg.networks import NIN, REGISTRY, DNet, UNet
-from retinaseg.training.muon import Muon, orthogonalise
+from retinaseg.training.muon import orthogonalise
 from retinaseg.training.optimisation import Optimisation
 from retinaseg.weights.checkpoint import Weights, load_weights, save_for_sharing
 
@@ -118,11 +118,14 @@ def test_orthogonalising_keeps_directions_and_evens_their_sizes(shape):
     assert torch.allclose(core, torch.eye(16), atol=0.35)
 
 
-def test_muon_steps_as_torchs_own_on_the_flattened_kernel():
+@pytest.mark.parametrize("momentum", [0.95, 0.5])
+def test_muon_steps_as_torchs_own_on_the_flattened_kernel(momentum):
     torch.manual_seed(0)
     kernel = nn.Parameter(torch.randn(32, 8, 3, 3))
     matrix, start = nn.Parameter(kernel.detach().flatten(1).clone()), copy.deepcopy(kernel)
-    ours, theirs = Muon([kernel], 0.03, 0.1), torch.optim.Muon([matrix], 0.03, 0.1)
+    recipe = Optimisation(lr=0.03, weight_decay=0.1, muon_momentum=momentum)
+    ours = recipe.build(nn.ParameterList([kernel]))
+    theirs = torch.optim.Muon([matrix], 0.03, 0.1, momentum)
     for _ in range(3):
         kernel.grad = torch.randn_like(kernel)
         matrix.grad = kernel.grad.flatten(1).clone()

@@ -5,7 +5,7 @@ model:
     network:
       class_path: Compact
       init_args: {widths: [32, 32, 32], block: 2}
-    optimisation: {lr: 0.03, weight_decay: 0.1, norm_boost: 2}
+    optimisation: {lr: 0.03, weight_decay: 0.1, norm_boost: 2, muon_momentum: 0.9}
     threshold: 0.45
     flips: true
 data:

@@ -4,7 +4,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 import torch
-from jsonargparse.typing import ClosedUnitInterval, NonNegativeFloat, PositiveFloat
+from jsonargparse.typing import (
+    ClosedUnitInterval,
+    NonNegativeFloat,
+    OpenUnitInterval,
+    PositiveFloat,
+)
 from torch import nn
 
 from retinaseg.training.muon import Muon
@@ -22,6 +27,7 @@ class Optimisation:
         warmup: The share of the steps over which the rate rises.
         power: Of the decay: 1 is linear, and 0 keeps the rate constant.
         norm_boost: Batch norms learn at this many times `lr`, which helps a short run.
+        muon_momentum: A short run does better with a little less.
     """
 
     method: Literal["muon", "adam", "sgd"] = "muon"
@@ -31,6 +37,7 @@ class Optimisation:
     warmup: ClosedUnitInterval = ClosedUnitInterval(0.03)
     power: NonNegativeFloat = NonNegativeFloat(1)
     norm_boost: PositiveFloat | None = None
+    muon_momentum: OpenUnitInterval = OpenUnitInterval(0.95)
 
     def build(self, network: nn.Module) -> torch.optim.Optimizer:
         # Each group keeps only its share of this rate: `set_rate` gives the rate itself.
@@ -42,7 +49,7 @@ class Optimisation:
         parameters = [each for each in network.parameters() if each not in norms]
         optimiser: torch.optim.Optimizer
         if self.method == "muon":
-            optimiser = Muon(parameters, lr, decay)
+            optimiser = Muon(parameters, lr, decay, float(self.muon_momentum))
         elif self.method == "adam":
             optimiser = torch.optim.Adam(parameters, lr, weight_decay=decay)
         else:
